@@ -1,0 +1,3 @@
+"""dwx, the distributed workloads exporter."""
+
+__version__ = "0.1.0"
