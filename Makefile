@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint format tools bench
+
+demo: .venv/.installed ## Serve a sample cluster
+	$(BIN)/dwx demo
+
+test: lint tools ## Run every check; PYTEST_ARGS go to pytest
+	$(BIN)/pytest $(PYTEST_ARGS)
+
+lint: .venv/.installed-dev ## Check style, types and layers
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: .venv/.installed-dev ## Fix what ruff can
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+
+tools: .venv/.installed-dev ## Install the programs that tests run
+	$(BIN)/python scripts/install_tools.py
+
+$(BIN)/python:
+	$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("dwx needs Python 3.11 or later: set PYTHON")'
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/.installed-dev: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@ .venv/.installed

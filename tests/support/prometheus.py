@@ -1,0 +1,80 @@
+"""A real Prometheus on loopback."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+import urllib3
+import yaml
+
+from tests.support.process import Process, Running, answers, free_port
+from tests.support.series import Sample, Samples
+from tests.support.tools import tool
+
+
+class QueryError(Exception):
+    pass
+
+
+class Prometheus(Running):
+    """
+        with Prometheus([dwx.address], rule_files=[rules]) as prometheus:
+            eventually(lambda: prometheus.query("dwx_cluster_up").value(), equals=1)
+
+    A target is "host:port", or a pair of that and its target labels. All are in the job `dwx`.
+    `config` adds or replaces top-level keys of prometheus.yml. `data_dir` may hold backfilled blocks.
+    """
+
+    def __init__(
+        self, targets=(), *, rule_files=(), interval="1s", data_dir=None, config=None, flags=(), port=None
+    ):
+        self.directory = Path(tempfile.mkdtemp(prefix="dwx-prometheus-"))
+        self.address = f"127.0.0.1:{port or free_port()}"
+        self.url = f"http://{self.address}"
+        pairs = [(target, {}) if isinstance(target, str) else target for target in targets]
+        static = [{"targets": [address], "labels": labels} for address, labels in pairs]
+        settings = {
+            "global": {"scrape_interval": interval, "evaluation_interval": interval},
+            "rule_files": [str(path) for path in rule_files],
+            "scrape_configs": [{"job_name": "dwx", "honor_labels": True, "static_configs": static}],
+        }
+        config_file = self.directory / "prometheus.yml"
+        config_file.write_text(yaml.safe_dump(settings | (config or {})))
+        command = [
+            tool("prometheus"),
+            f"--config.file={config_file}",
+            f"--web.listen-address={self.address}",
+            f"--storage.tsdb.path={data_dir or self.directory / 'data'}",
+            "--storage.tsdb.retention.time=10y",
+            *flags,
+        ]
+        self.process = Process(command, self.directory / "prometheus.log")
+
+    def start(self):
+        self.process.start().wait_until(lambda: answers(f"{self.url}/-/ready"))
+        return self
+
+    def stop(self):
+        self.process.stop()
+        shutil.rmtree(self.directory, ignore_errors=True)
+
+    def query(self, expression, *, time=None):
+        """An instant query's samples."""
+        data = self.api("query", query=expression, **({} if time is None else {"time": time}))
+        rows = data["result"] if data["resultType"] == "vector" else [{"metric": {}, "value": data["result"]}]
+        return Samples(
+            Sample(row["metric"].pop("__name__", ""), row["metric"], float(row["value"][1])) for row in rows
+        )
+
+    def query_range(self, expression, *, start, end, step):
+        """A range query's series, as Prometheus gives them: [{"metric": {...}, "values": [...]}]."""
+        return self.api("query_range", query=expression, start=start, end=end, step=step)["result"]
+
+    def api(self, endpoint, **parameters):
+        """The `data` of any endpoint under /api/v1, such as `rules` or `label/owner/values`."""
+        answer = urllib3.request(
+            "GET", f"{self.url}/api/v1/{endpoint}", fields=parameters, timeout=120
+        ).json()
+        if answer["status"] != "success":
+            raise QueryError(f"{answer['error']}: {parameters}")
+        return answer["data"]
