@@ -1,11 +1,11 @@
 """The rule files and their promtool cases, as data."""
 
 import re
-from pathlib import Path
 
 import yaml
 
-ROOT = Path(__file__).parents[2]
+from tests.support.tools import ROOT
+
 RULE_FILES = sorted((ROOT / "alerts").glob("*.yaml"))
 CASE_FILES = sorted((ROOT / "alerts/tests").glob("*.yaml"))
 

@@ -12,18 +12,18 @@ from tests.alerts.rules import (
     CASES,
     GROUPS,
     RECORDS,
-    ROOT,
     RULE_FILES,
     minutes,
     name_of,
     thresholds,
 )
+from tests.support.tools import ROOT, tool
 
 each_alert = pytest.mark.parametrize("alert", ALERTS, ids=name_of)
 
 
 def promtool(*arguments):
-    result = subprocess.run(["promtool", *arguments], capture_output=True, text=True, check=False)
+    result = subprocess.run([tool("promtool"), *arguments], capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stdout + result.stderr
 
 
