@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint format tools bench
+.PHONY: demo test lint format tools lab generate
 
 demo: .venv/.installed ## Serve a sample cluster
 	$(BIN)/dwx demo
@@ -21,6 +21,12 @@ format: .venv/.installed-dev ## Fix what ruff can
 
 tools: .venv/.installed-dev ## Install the programs that tests run
 	$(BIN)/python scripts/install_tools.py
+
+lab: tools ## Start a control plane, sample workloads, dwx and Prometheus
+	$(BIN)/python -m scripts.lab
+
+generate: .venv/.installed-dev ## Rewrite the generated files
+	$(BIN)/python -m scripts.generate_chart
 
 $(BIN)/python:
 	$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("dwx needs Python 3.11 or later: set PYTHON")'

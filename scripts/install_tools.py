@@ -27,7 +27,7 @@ CONDA_PACKAGES_UNLESS_ON_PATH = {"nodejs=22": ["node", "npm"]}
 # conda-forge has no current build of these.
 DEBIAN_PACKAGES_UNLESS_ON_PATH = {
     "prometheus": ["prometheus", "promtool"],
-    "prometheus-alertmanager": ["amtool"],
+    "prometheus-alertmanager": ["amtool", "prometheus-alertmanager"],
     "chromium": ["chromium"],
 }
 # These get a virtual environment of their own, so that they cannot constrain dwx's dependencies.

@@ -34,10 +34,9 @@ class ControlPlane(Running):
             plane.admin.apply(manifest)
 
     `apiserver_flags` add to or replace the defaults, as in {"watch-cache": "false"}.
-    `etcd_data` names a data folder that outlives the control plane.
     """
 
-    def __init__(self, *, controllers=False, scheduler=False, apiserver_flags=None, etcd_data=None):
+    def __init__(self, *, controllers=False, scheduler=False, apiserver_flags=None):
         self.directory = Path(tempfile.mkdtemp(prefix="dwx-control-plane-"))
         self.authority = Authority(self.directory / "pki")
         self.ca_file = self.authority.certificate
@@ -46,8 +45,8 @@ class ControlPlane(Running):
         self.url = f"https://127.0.0.1:{self.port}"
         self.admin = self.client()
 
-        self._etcd_url = f"http://127.0.0.1:{free_port()}"
-        self.etcd = self._process("etcd", self._etcd_flags(etcd_data or self.directory / "etcd"))
+        self.etcd_url = f"http://127.0.0.1:{free_port()}"
+        self.etcd = self._process("etcd", self._etcd_flags())
         self.apiserver = self._process("kube-apiserver", self._apiserver_flags() | (apiserver_flags or {}))
         self._components = []
         if controllers:
@@ -64,7 +63,7 @@ class ControlPlane(Running):
         return self
 
     def start_etcd(self):
-        self.etcd.start().wait_until(lambda: answers(f"{self._etcd_url}/health"), timeout=300)
+        self.etcd.start().wait_until(lambda: answers(f"{self.etcd_url}/health"), timeout=300)
 
     def start_apiserver(self):
         self.apiserver.start()
@@ -115,12 +114,12 @@ class ControlPlane(Running):
         common = {"kubeconfig": self.kubeconfig(), "leader-elect": "false", "secure-port": 0}
         self._components.append(self._process(name, common | flags))
 
-    def _etcd_flags(self, data):
+    def _etcd_flags(self):
         peer_url = f"http://127.0.0.1:{free_port()}"
         return {
-            "data-dir": data,
-            "listen-client-urls": self._etcd_url,
-            "advertise-client-urls": self._etcd_url,
+            "data-dir": self.directory / "etcd",
+            "listen-client-urls": self.etcd_url,
+            "advertise-client-urls": self.etcd_url,
             "listen-peer-urls": peer_url,
             "initial-advertise-peer-urls": peer_url,
             "initial-cluster": f"default={peer_url}",
@@ -137,7 +136,7 @@ class ControlPlane(Running):
             "".join(f'{self.tokens[u]},{u},{u},"{",".join(groups)}"\n' for u, groups in USERS.items())
         )
         return {
-            "etcd-servers": self._etcd_url,
+            "etcd-servers": self.etcd_url,
             "bind-address": "127.0.0.1",
             "advertise-address": "127.0.0.1",
             "secure-port": self.port,
