@@ -1,0 +1,1 @@
+"""The generator of dwx's Grafana dashboards. `python -m dashboards` rewrites dashboards/json."""

@@ -1,0 +1,97 @@
+"""A dashboard as rows of panels, and its JSON."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from grafana_foundation_sdk.builders import dashboard
+from grafana_foundation_sdk.cog.builder import Builder
+from grafana_foundation_sdk.cog.encoder import JSONEncoder
+from grafana_foundation_sdk.models import dashboard as model
+
+from dashboards.kit import variables
+from dashboards.kit.pages import Page
+
+GRID_WIDTH = 24
+# The oldest Grafana supported. Newer ones migrate what is marked with its versions.
+GRAFANA_VERSION = "10.4.0"
+SCHEMA_VERSION = 39
+MENU_TAG = "dwx-overview"
+# A paged table shows a row for each unit of its height, less these for its title, header and pager.
+TABLE_CHROME = 4
+
+
+@dataclass(frozen=True)
+class Row:
+    height: int
+    panels: Sequence[Builder[model.Panel]]
+    widths: Sequence[int]
+
+
+def row(height: int, *panels: Builder[model.Panel], widths: Sequence[int] = ()) -> Row:
+    """Panels side by side, of equal width unless `widths` shares out the grid's 24 columns."""
+    widths = widths or [GRID_WIDTH // len(panels)] * len(panels)
+    if sum(widths) != GRID_WIDTH or len(widths) != len(panels):
+        raise ValueError(f"{len(panels)} panels of widths {widths} do not fill {GRID_WIDTH} columns")
+    return Row(height, panels, widths)
+
+
+@dataclass(frozen=True)
+class Board:
+    page: Page
+    description: str
+    variables: Sequence[Builder[model.VariableModel]]
+    rows: Sequence[Row]
+    since: str = "now-6h"
+    refresh: str = "1m"
+
+    def to_json(self) -> str:
+        menu = (
+            dashboard.DashboardLink("dwx")
+            .type(model.DashboardLinkType.DASHBOARDS)
+            .tags([MENU_TAG])
+            .include_vars(True)
+            .keep_time(True)
+        )
+        built = (
+            dashboard.Dashboard(f"dwx / {self.page.title}")
+            .uid(self.page.uid)
+            .description(self.description)
+            .tags(["dwx", MENU_TAG] if self.page.in_menu else ["dwx"])
+            .time(self.since, "now")
+            .refresh(self.refresh)
+            .tooltip(model.DashboardCursorSync.CROSSHAIR)
+            .variables([variables.datasource(), *self.variables])
+            .link(menu)
+            .build()
+        )
+        built.schema_version = SCHEMA_VERSION
+        document = _plain(built) | {"panels": self._panels()}
+        return json.dumps(document, indent=2, sort_keys=True) + "\n"
+
+    def _panels(self) -> list[dict[str, Any]]:
+        panels: list[dict[str, Any]] = []
+        y = 0
+        for line in self.rows:
+            x = 0
+            for builder, width in zip(line.panels, line.widths, strict=True):
+                panel = _plain(builder.build())
+                panel |= {
+                    "id": len(panels) + 1,
+                    "gridPos": {"x": x, "y": y, "w": width, "h": line.height},
+                    "datasource": _plain(variables.DATASOURCE),
+                    "pluginVersion": GRAFANA_VERSION,
+                }
+                if panel["options"].get("footer", {}).get("enablePagination"):
+                    # The SDK knows only the older option. Before 13.2 the height sets the page size.
+                    panel["options"] |= {"enablePagination": True, "pageSize": line.height - TABLE_CHROME}
+                panels.append(panel)
+                x += width
+            y += line.height
+        return panels
+
+
+def _plain(built: object) -> dict[str, Any]:
+    document: dict[str, Any] = json.loads(json.dumps(built, cls=JSONEncoder))
+    return document

@@ -1,0 +1,39 @@
+"""Where each dashboard lives, and links to it. A uid is public: alerts and bookmarks hold it."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Link:
+    title: str
+    url: str
+    new_tab: bool = False
+
+    def to_json(self) -> dict[str, object]:
+        return {"title": self.title, "url": self.url, "targetBlank": self.new_tab}
+
+
+@dataclass(frozen=True)
+class Page:
+    uid: str
+    title: str
+    # A page about one object is reached from that object's row, not from the menu.
+    in_menu: bool = True
+
+    def link(self, *from_row: str, keep: tuple[str, ...] = ()) -> Link:
+        """A link that keeps the time range and the variables in `keep`, and sets others from the row."""
+        kept = [f"${{{name}:queryparam}}" for name in ("datasource", *keep) if name not in from_row]
+        chosen = [f"var-{name}=${{__data.fields.{name}:percentencode}}" for name in from_row]
+        return Link(self.title, f"/d/{self.uid}?" + "&".join(["${__url_time_range}", *kept, *chosen]))
+
+
+def outside(title: str) -> Link:
+    """A link to the URL that the cell holds. `:raw` keeps Grafana from encoding it a second time."""
+    return Link(title, "${__value.raw:raw}", new_tab=True)
+
+
+COMPUTE_NODES = Page("dwx-compute-nodes", "Compute Nodes")
+WORKLOAD = Page("dwx-workload", "Workload", in_menu=False)
+EXPORTER_HEALTH = Page("dwx-exporter-health", "Exporter health")
+
+TO_WORKLOAD = WORKLOAD.link("cluster", "namespace", "kind", "workload")

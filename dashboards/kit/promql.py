@@ -1,0 +1,73 @@
+"""Queries that count each thing once, however many replicas, restarts or clusters report it."""
+
+from dataclasses import dataclass, replace
+
+# A MIG slice, a renamed share or one core of a device is never added to whole devices.
+_PART_OF_A_DEVICE = ".*/mig-.*|.*[.]shared|.*/neuroncore"
+WHOLE_GPUS = f'resource!~"{_PART_OF_A_DEVICE}"'
+GPU_SLICES = f'resource=~"{_PART_OF_A_DEVICE}"'
+
+
+def commas(*parts: str) -> str:
+    """Join the parts that are not empty, each once."""
+    return ", ".join(dict.fromkeys(item for part in parts for item in part.split(", ") if item))
+
+
+@dataclass(frozen=True)
+class Scope:
+    """One kind of thing: the labels that tell two apart, and the filters that a dashboard applies."""
+
+    identity: str
+    filters: str
+
+    def where(self, *matchers: str) -> "Scope":
+        return replace(self, filters=commas(self.filters, *matchers))
+
+    def per(self, labels: str) -> "Scope":
+        """The parts of each thing, such as a workload's pods."""
+        return replace(self, identity=commas(self.identity, labels))
+
+    def select(self, metric: str, *matchers: str) -> str:
+        return f"{metric}{{{commas(self.filters, *matchers)}}}"
+
+    def each(self, metric: str, *matchers: str) -> str:
+        """One value for each thing, labelled with its identity alone."""
+        series = self._series(metric)
+        once = f"max by ({series}) ({self.select(metric, *matchers)})"
+        return once if series == self.identity else f"sum by ({self.identity}) ({once})"
+
+    def labels(self, metric: str, labels: str, *matchers: str) -> str:
+        """One series for each thing with the labels named. Where replicas disagree, the newest wins."""
+        newest = f"topk by ({self.identity}) (1, timestamp({self.select(metric, *matchers)}))"
+        return f"group by ({commas(self.identity, labels)}) ({newest})"
+
+    def total(self, metric: str, *matchers: str, by: str = "") -> str:
+        # `max by (..., owner)` would keep a workload twice while its owner changes; topk keeps one series.
+        once = f"topk by ({self._series(metric)}) (1, {self.select(metric, *matchers)})"
+        return f"sum by ({by}) ({once})" if by else f"sum({once})"
+
+    def _series(self, metric: str) -> str:
+        return commas(self.identity, "resource") if metric.endswith("_gpus") else self.identity
+
+
+CLUSTERS = Scope("cluster", 'cluster=~"$cluster"')
+# A process has a `cluster` label only where Prometheus adds one; otherwise it may serve any cluster.
+EXPORTERS = Scope("cluster, job, instance", 'cluster=~"$cluster|"')
+WORKLOAD_IDENTITY = "cluster, namespace, kind, workload"
+WORKLOADS = Scope(
+    WORKLOAD_IDENTITY,
+    'cluster=~"$cluster", namespace=~"$namespace", owner=~"$owner", source=~"$source", type=~"$type"',
+)
+
+
+def or_zero(total: str) -> str:
+    """Read "no series" as 0 only while dwx can see a cluster: unknown is not zero."""
+    return f"{total} or 0 * max({CLUSTERS.select('dwx_cluster_up')} == 1)"
+
+
+def with_label(query: str, label: str, template: str, *sources: str) -> str:
+    """Add a label made from others, which the template names $1, $2 and so on."""
+    names = ", ".join(f'"{source}"' for source in sources)
+    pattern = ";".join("(.*)" for _ in sources)
+    joined = f'label_join({query}, "{label}", ";", {names})'
+    return f'label_replace({joined}, "{label}", "{template}", "{label}", "{pattern}")'

@@ -1,0 +1,136 @@
+"""Tables with one row for each thing, merged from several instant queries."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from grafana_foundation_sdk.builders import common
+from grafana_foundation_sdk.builders import table as table_panel
+from grafana_foundation_sdk.models.common import TableCellHeight
+from grafana_foundation_sdk.models.dashboard import DataTransformerConfig, DynamicConfigValue, ValueMapping
+from grafana_foundation_sdk.models.prometheus import PromQueryFormat
+
+from dashboards.kit import style
+from dashboards.kit.pages import Link
+from dashboards.kit.panels import query
+from dashboards.kit.promql import Scope
+
+# The `workload` (or other last identity label) of the row that stands in for an empty result.
+FILLER = "-"
+
+
+@dataclass(frozen=True)
+class Column:
+    """A label or a query's value. A label with no query comes from the query that gives the rows."""
+
+    title: str
+    label: str = ""
+    query: str = ""
+    unit: str = style.TEXT
+    width: int | None = None
+    link: Link | None = None
+    mappings: Sequence[ValueMapping] = ()
+    colours: style.Colours | None = None
+    copyable: bool = False
+    hidden: bool = False
+
+    def wide(self, width: int | None) -> "Column":
+        return replace(self, width=width)
+
+
+def figure(
+    title: str,
+    expr: str,
+    unit: str = style.NUMBER,
+    width: int | None = None,
+    colours: style.Colours | None = None,
+) -> Column:
+    return Column(title, query=expr, unit=unit, width=width, colours=colours)
+
+
+def hidden(label: str) -> Column:
+    """A label that only links need."""
+    return Column(label, label, hidden=True)
+
+
+def table(
+    title: str,
+    description: str,
+    scope: Scope,
+    rows: str,
+    columns: Sequence[Column],
+    *,
+    sort: Sequence[str] = (),
+    paged: bool = True,
+    empty: str,
+) -> table_panel.Panel:
+    """One row for each series of `rows`. `sort` names columns, each with a leading `-` for largest first."""
+    queries = list(dict.fromkeys([rows, *(column.query for column in columns if column.query)]))
+    values = {
+        expr: f"Value #{chr(ord('A') + i)}" if len(queries) > 1 else "Value" for i, expr in enumerate(queries)
+    }
+    fields = {column.label or values[column.query]: column for column in columns}
+    exprs = [rows, *(_never_empty(expr, scope) for expr in queries[1:])]
+    unused = ["Time", *values.values(), *scope.identity.split(", ")]
+    organize = {
+        "excludeByName": {name: True for name in unused if name not in fields},
+        "indexByName": {name: index for index, name in enumerate(fields)},
+        "renameByName": {name: column.title for name, column in fields.items()},
+    }
+    is_a_row = {"fieldName": values[rows], "config": {"id": "isNotNull", "options": {}}}
+    panel = (
+        table_panel.Panel()
+        .title(title)
+        .description(description)
+        .targets([query(i, expr).instant().format(PromQueryFormat.TABLE) for i, expr in enumerate(exprs)])
+        .with_transformation(DataTransformerConfig("merge", options={}))
+        .with_transformation(
+            DataTransformerConfig(
+                "filterByValue", options={"type": "include", "match": "all", "filters": [is_a_row]}
+            )
+        )
+        .with_transformation(DataTransformerConfig("organize", options=organize))
+        .unit(style.TEXT)
+        .no_value(empty)
+        .min_width(60)
+        .cell_height(TableCellHeight.SM)
+        .footer(common.TableFooterOptions().show(False).reducer([]).enable_pagination(paged))
+        .sort_by([common.TableSortByFieldState().display_name(n.lstrip("-")).desc(n[0] == "-") for n in sort])
+    )
+    for column in columns:
+        panel.override_by_name(column.title, _properties(column))
+    return panel
+
+
+def _never_empty(expr: str, scope: Scope) -> str:
+    """Grafana merges on the columns that all results share. An empty result shares none, and the merge
+    then compares every row with every other. This adds a row to share one; `filterByValue` drops it."""
+    key = scope.identity.split(", ")[-1]
+    return f'{expr}\nor on () label_replace(vector(0), "{key}", "{FILLER}", "", "")'
+
+
+def _properties(column: Column) -> list[DynamicConfigValue]:
+    is_text = bool(column.label)
+    # The panel's own "no value" text is for an empty table. Left to cells, it would also leak into links.
+    properties: dict[str, object] = {"unit": column.unit, "noValue": "" if is_text else "-"}
+    if column.hidden:
+        # Grafana 12.2 renamed this option.
+        properties |= {"custom.hidden": True, "custom.hideFrom.viz": True}
+    properties["custom.align"] = "left" if is_text or column.mappings else "right"
+    if column.width:
+        properties["custom.width"] = column.width
+    if column.link:
+        properties["links"] = [column.link]
+    if column.copyable:
+        properties["custom.inspect"] = True
+    if column.unit in (style.DURATION, style.SHARE):
+        properties["decimals"] = 0
+    if column.mappings:
+        properties["mappings"] = list(column.mappings)
+    if column.colours or (column.mappings and not column.link):
+        properties["thresholds"] = (column.colours or style.PLAIN).thresholds().build()
+        properties["color"] = {"mode": "thresholds"}
+        properties["custom.cellOptions"] = {"type": "color-text"}
+    if column.unit == style.SHARE:
+        gauge = {"type": "gauge", "mode": "basic", "valueDisplayMode": "text"}
+        properties |= {"min": 0, "max": 1, "custom.cellOptions": gauge}
+    return [DynamicConfigValue(name, value) for name, value in properties.items()]

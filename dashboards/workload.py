@@ -1,0 +1,198 @@
+"""One workload: what it is, how it has fared, and where its pods run."""
+
+from dashboards.kit import pages, style, variables
+from dashboards.kit import workload_columns as columns
+from dashboards.kit.board import Board, row
+from dashboards.kit.panels import graph, stat, timeline
+from dashboards.kit.promql import WHOLE_GPUS, WORKLOAD_IDENTITY, Scope, with_label
+from dashboards.kit.status import status
+from dashboards.kit.tables import Column, figure, table
+
+IN_CLUSTER = Scope("cluster", 'cluster="$cluster"')
+IN_NAMESPACE = IN_CLUSTER.where('namespace="$namespace"')
+THIS = Scope(WORKLOAD_IDENTITY, IN_NAMESPACE.filters).where('kind="$kind"', 'workload="$workload"')
+GROUPS = THIS.per("group")
+PODS = THIS.per("pod")
+EXISTS = THIS.each("dwx_workload_info")
+GONE = "This workload is not reported now. Status says whether dwx can see it."
+
+FACTS = table(
+    "$namespace / $workload",
+    "Who this workload belongs to, and its links. Stop opens a confirmation page.",
+    THIS,
+    THIS.labels("dwx_workload_info", "owner, team, source, type, queue, dashboard_url, stop_url"),
+    [
+        Column("Kind", "kind"),
+        columns.TYPE,
+        columns.SOURCE,
+        columns.OWNER,
+        Column("Team", "team"),
+        Column("Queue", "queue"),
+        figure("Cores per Worker", THIS.each("dwx_workload_worker_cpu_cores"), width=135),
+        figure("RAM per Worker", THIS.each("dwx_workload_worker_memory_bytes"), style.BYTES, 130),
+        columns.DASHBOARD,
+        Column(
+            "Logs",
+            "logs_url",
+            THIS.labels("dwx_workload_logs_info", "logs_url"),
+            width=60,
+            link=pages.outside("Open its logs"),
+            mappings=style.any_as("Logs"),
+        ),
+        columns.STOP,
+    ],
+    paged=False,
+    empty=GONE,
+)
+
+
+def command(purpose: str, query: str, template: str, *labels: str) -> str:
+    line = with_label(query, "command", template, *labels)
+    return f'group by (purpose, command) (label_replace({line}, "purpose", "{purpose}", "", ""))'
+
+
+# Heads, schedulers and drivers log what matters, so any of those comes before a worker.
+LEADERS = PODS.each("dwx_workload_pod_info", 'role!="worker"')
+LEADING_POD = f"topk(1, {LEADERS}) or on () topk(1, {PODS.each('dwx_workload_pod_info')})"
+COMMANDS = table(
+    "Commands",
+    "To copy a command, point at it and click the eye. A workload whose dashboard has no link gets a "
+    "port-forward: run it, then open localhost on the first port that it names.",
+    Scope("purpose", ""),
+    "\nor ".join(
+        [
+            command(
+                "Dashboard",
+                THIS.labels("dwx_workload_port_forward_info", "target, port"),
+                "kubectl port-forward -n $1 $2 $3",
+                *("namespace", "target", "port"),
+            ),
+            command("Logs", LEADING_POD, "kubectl logs -n $1 $2", "namespace", "pod"),
+            command("Why it waits", EXISTS, "dwx explain $1/$2/$3", "namespace", "kind", "workload"),
+        ]
+    ),
+    [Column("For", "purpose", width=110), Column("Command", "command", copyable=True)],
+    sort=["For"],
+    paged=False,
+    empty=GONE,
+)
+
+
+def over_time(resource: str) -> dict[str, str]:
+    return {state: THIS.total(f"dwx_workload_{state}_{resource}") for state in ("allocated", "waiting")}
+
+
+STATES = {"allocated": "blue", "waiting": "yellow", "used": "green"}
+
+BOARD = Board(
+    pages.WORKLOAD,
+    "One workload: what it is, how it has fared, and where its pods run.",
+    [
+        variables.ONE_CLUSTER,
+        variables.one_of("namespace", "Namespace", IN_CLUSTER.select("dwx_workload_info")),
+        variables.one_of("kind", "Kind", IN_NAMESPACE.select("dwx_workload_info")),
+        variables.one_of("workload", "Workload", IN_NAMESPACE.select("dwx_workload_info", 'kind="$kind"')),
+    ],
+    [
+        row(
+            3,
+            status(IN_CLUSTER),
+            stat(
+                "Phase",
+                "Running means that some pod runs.",
+                THIS.labels("dwx_workload_phase", "phase"),
+                label="phase",
+                mappings=style.coloured(style.PHASES),
+                missing="Not reported",
+            ),
+            stat("Age", "Time since it was created.", columns.age(THIS).query, unit=style.DURATION),
+            stat("Ready workers", "Worker pods that are Ready.", THIS.total("dwx_workload_workers_ready")),
+            stat("Cores", "CPU reserved for all its pods.", THIS.total("dwx_workload_allocated_cpu_cores")),
+            stat(
+                "RAM",
+                "Memory reserved for all its pods.",
+                THIS.total("dwx_workload_allocated_memory_bytes"),
+                unit=style.BYTES,
+            ),
+            stat("GPUs", "Whole GPUs held, without slices and shares.", columns.gpus(THIS).query),
+            widths=[4, 4, 4, 3, 3, 3, 3],
+        ),
+        row(4, FACTS),
+        row(
+            6,
+            timeline(
+                "Phase history",
+                "Its phases. In a gap it did not exist, or dwx did not report.",
+                {"{{phase}}": THIS.total("dwx_workload_phase", by="phase")},
+                style.PHASES,
+                otherwise="orange",
+            ),
+            COMMANDS,
+        ),
+        row(
+            8,
+            graph(
+                "Workers",
+                "What its spec asks for, against the worker pods that exist and those that are Ready.",
+                {
+                    "existing": THIS.total("dwx_workload_workers"),
+                    "ready": THIS.total("dwx_workload_workers_ready"),
+                    "desired": THIS.total("dwx_workload_workers_desired"),
+                },
+                colours={"existing": "blue", "ready": "green"},
+                limit="desired",
+            ),
+            graph("Cores", "CPU reserved, and still waited for.", over_time("cpu_cores"), colours=STATES),
+            graph(
+                "RAM",
+                "Memory reserved, and still waited for.",
+                over_time("memory_bytes"),
+                unit=style.BYTES,
+                colours=STATES,
+            ),
+            graph(
+                "GPUs",
+                "Accelerators held and waited for, each kind by its resource name.",
+                {
+                    "{{resource}}": THIS.total("dwx_workload_allocated_gpus", by="resource"),
+                    "{{resource}} waiting": THIS.total("dwx_workload_waiting_gpus", by="resource"),
+                },
+                missing="No GPUs in this time range",
+            ),
+        ),
+        row(
+            10,
+            table(
+                "Worker groups",
+                "The size of each group. dwx reports groups only for a workload that has several.",
+                GROUPS,
+                GROUPS.labels("dwx_workload_group_workers", ""),
+                [
+                    Column("Group", "group"),
+                    figure("Desired", GROUPS.each("dwx_workload_group_workers_desired")),
+                    figure("Workers", GROUPS.each("dwx_workload_group_workers")),
+                    figure("Ready", GROUPS.each("dwx_workload_group_workers_ready")),
+                    figure("Cores each", GROUPS.each("dwx_workload_group_worker_cpu_cores")),
+                    figure("RAM each", GROUPS.each("dwx_workload_group_worker_memory_bytes"), style.BYTES),
+                    figure("GPUs each", GROUPS.each("dwx_workload_group_worker_gpus", WHOLE_GPUS)),
+                ],
+                sort=["Group"],
+                paged=False,
+                empty="No separate groups. The size of a worker is in the table on top.",
+            ),
+            table(
+                "Pods",
+                "Its pods and their nodes. A pod with no node is not scheduled yet.",
+                PODS,
+                PODS.labels("dwx_workload_pod_info", "role, node"),
+                [
+                    Column("Pod", "pod", copyable=True),
+                    Column("Role", "role", width=110),
+                    Column("Node", "node"),
+                ],
+                sort=["Role", "Pod"],
+                empty="No pods, or the series for each pod is switched off.",
+            ),
+        ),
+    ],
+)

@@ -1,0 +1,115 @@
+"""The ways in which dwx is deployed, each a real Prometheus scraping real exporters on the known cluster.
+
+Every dashboard query and every rule must give the same totals in all of them.
+"""
+
+import contextlib
+import time
+from dataclasses import dataclass
+
+import pytest
+
+from tests.support import known_cluster
+from tests.support.dwx import DwxServer
+from tests.support.process import free_port
+from tests.support.prometheus import Prometheus
+from tests.support.tools import ROOT
+from tests.support.waiting import eventually
+
+RULE_FILES = sorted((ROOT / "alerts").glob("*.yaml"))
+
+
+@dataclass
+class Setup:
+    name: str
+    prometheus: Prometheus
+    # When the first scrape had arrived. Range queries from here on cover the restart or the change.
+    since: float
+    cluster_names: tuple = ("",)
+    replicas: int = 1
+
+    @property
+    def clusters(self):
+        """How many copies of the known cluster there are."""
+        return len(self.cluster_names)
+
+
+class _Stage:
+    def __init__(self, stack, directory):
+        self.stack = stack
+        self.directory = directory
+
+    def dwx(self, *arguments, port=None, **changes):
+        path = known_cluster.write(self.directory / f"{'-'.join(changes) or 'known'}.yaml", **changes)
+        return self.stack.enter_context(DwxServer("--from-file", path, *arguments, port=port))
+
+    def scrape(self, *targets, up):
+        prometheus = self.stack.enter_context(Prometheus(targets, rule_files=RULE_FILES))
+        eventually(lambda: len(prometheus.query("dwx_cluster_up == 1")), equals=up)
+        return prometheus, time.time()
+
+
+def unnamed(stage):
+    return Setup("unnamed", *stage.scrape(stage.dwx().address, up=1))
+
+
+def namesakes(stage):
+    """dwx names one cluster, and Prometheus the other."""
+    east = stage.dwx("--cluster-name", "east").address
+    west = (stage.dwx().address, {"cluster": "west"})
+    return Setup("namesakes", *stage.scrape(east, west, up=2), cluster_names=("east", "west"))
+
+
+def replicas(stage):
+    return Setup("replicas", *stage.scrape(stage.dwx().address, stage.dwx().address, up=2), replicas=2)
+
+
+def restart(stage):
+    """The new process has a new address, as a new pod would."""
+    old, port = stage.dwx(), free_port()
+    prometheus, since = stage.scrape(old.address, f"127.0.0.1:{port}", up=1)
+    old.stop()
+    eventually(lambda: not prometheus.query("dwx_cluster_up"))
+    stage.dwx(port=port)
+    eventually(lambda: prometheus.query("dwx_cluster_up"))
+    return Setup("restart", prometheus, since)
+
+
+def owner_change(stage):
+    """The Dask cluster passes from user-a to user-c. One replica lags, so both owners' series are live."""
+    port = free_port()
+    lagging, leading = stage.dwx(), stage.dwx(port=port)
+    prometheus, since = stage.scrape(lagging.address, leading.address, up=2)
+    leading.stop()
+    stage.dwx(port=port, dask_owner="user-c")
+    owners = {"user-a": 1, "user-c": 1}
+    eventually(lambda: prometheus.query('dwx_workload_info{workload="etl"}').by("owner"), equals=owners)
+    return Setup("owner-change", prometheus, since, replicas=2)
+
+
+SETUPS = [unnamed, namesakes, replicas, restart, owner_change]
+
+
+@contextlib.contextmanager
+def running(arrange, directory):
+    with contextlib.ExitStack() as stack:
+        ready = arrange(_Stage(stack, directory))
+        _wait_for_rules(ready.prometheus)
+        yield ready
+
+
+def _wait_for_rules(prometheus):
+    """Two rounds of every group, so that rules which read other rules have seen the final state."""
+
+    def rounds():
+        return {(g["file"], g["name"]): g["lastEvaluation"] for g in prometheus.api("rules")["groups"]}
+
+    for _ in range(2):
+        before = rounds()
+        eventually(lambda before=before: not before.items() & rounds().items())
+
+
+@pytest.fixture(scope="session", params=SETUPS, ids=lambda arrange: arrange.__name__)
+def setup(request, tmp_path_factory):
+    with running(request.param, tmp_path_factory.mktemp("setup")) as ready:
+        yield ready
