@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint format tools lab generate
+.PHONY: demo test lint format tools lab generate screenshots
 
 demo: .venv/.installed ## Serve a sample cluster
 	$(BIN)/dwx demo
@@ -26,7 +26,11 @@ lab: tools ## Start a control plane, sample workloads, dwx and Prometheus
 	$(BIN)/python -m scripts.lab
 
 generate: .venv/.installed-dev ## Rewrite the generated files
+	$(BIN)/python -m dashboards
 	$(BIN)/python -m scripts.generate_chart
+
+screenshots: tools ## Redraw the dashboards' images in docs/
+	$(BIN)/python -m tests.dashboards.screenshots
 
 $(BIN)/python:
 	$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("dwx needs Python 3.11 or later: set PYTHON")'

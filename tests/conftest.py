@@ -4,10 +4,12 @@ import contextlib
 
 import pytest
 
+from tests.support.browser import chromium
 from tests.support.control_plane import ControlPlane
 from tests.support.crds import install_crds
 from tests.support.dwx import DwxServer
 from tests.support.prometheus import Prometheus
+from tests.support.setups import setup  # noqa: F401
 
 
 @pytest.fixture(scope="session")
@@ -24,6 +26,12 @@ def full_control_plane():
     with ControlPlane(controllers=True, scheduler=True) as plane:
         install_crds(plane.admin)
         yield plane
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with chromium() as opened:
+        yield opened
 
 
 @pytest.fixture
