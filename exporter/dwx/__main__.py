@@ -1,0 +1,3 @@
+from dwx.cli import main
+
+main(prog_name="dwx")

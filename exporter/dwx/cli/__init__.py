@@ -1,0 +1,47 @@
+"""The `dwx` command. Each file in `commands` is one subcommand, imported only when it is needed."""
+
+import importlib
+import pkgutil
+from typing import Any
+
+import click
+
+from dwx import __version__
+from dwx.cli import commands
+from dwx.errors import DwxError
+from dwx.text import printable
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(module.name for module in pkgutil.iter_modules(commands.__path__))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = importlib.import_module(f"{commands.__name__}.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except DwxError as error:
+            click.echo(f"dwx: {printable(str(error))}", err=True)
+            ctx.exit(error.exit_status)
+
+
+@click.group(
+    "dwx", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
+@click.version_option(__version__, "--version", message="dwx %(version)s")
+def main() -> None:
+    """Who runs what on a shared Kubernetes cluster, what it holds, and whether it works.
+
+    \b
+    Try it with no cluster:       dwx demo
+    See your cluster's workloads: dwx list
+    Export them to Prometheus:    dwx serve
+
+    A setting comes from a flag, then a DWX_* variable, then the config file. The exit status is 0 when done,
+    1 when the answer is no or the action failed, and 2 for bad usage or input.
+    """

@@ -1,0 +1,81 @@
+"""Flags that several commands share, and their way into `Settings`."""
+
+import os
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+import click
+
+from dwx.cli.terminal import set_up_logging
+from dwx.config import Settings, load_settings
+from dwx.config.load import parse_pairs
+from dwx.errors import InputError
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def combine(*options: Callable[[Any], Any]) -> Callable[[F], F]:
+    def decorate(function: F) -> F:
+        for option in reversed(options):
+            function = option(function)
+        return function
+
+    return decorate
+
+
+config_option = click.option("--config", type=click.Path(), help="A YAML file of settings.")
+listen_option = click.option(
+    "--listen", metavar="HOST:PORT", help="Where to listen.  [default: 127.0.0.1:8490]"
+)
+prometheus_option = click.option("--prometheus", metavar="URL", help="The Prometheus that scrapes dwx.")
+cluster_option = click.option(
+    "--cluster", metavar="NAME", default="", help="Which one, where there are several."
+)
+
+source_options = combine(
+    click.option("--kubeconfig", type=click.Path(), help="As for kubectl, whose defaults apply."),
+    click.option("--context", metavar="NAME", help="The kubeconfig context to use."),
+    click.option(
+        "--namespace", "-n", "namespaces", metavar="NAME", multiple=True, help="Repeatable.  [default: all]"
+    ),
+    click.option(
+        "--from-file",
+        "-f",
+        type=click.Path(allow_dash=True),
+        multiple=True,
+        help="Read a file, a folder or - instead of a cluster. Repeatable.",
+    ),
+    click.option("--cluster-name", metavar="NAME", help="The value of the `cluster` label."),
+    click.option(
+        "--dashboard-url",
+        "dashboard_urls",
+        metavar="TYPE=TEMPLATE",
+        multiple=True,
+        help="Such as ray=https://ray.example.com/{namespace}/{workload}/. Repeatable.",
+    ),
+    config_option,
+)
+
+
+def settings_from(flags: dict[str, Any], *, server: bool = False) -> Settings:
+    """`flags` are a command's leftover arguments, each named as its setting, and `config`."""
+    given = {name: value for name, value in flags.items() if value not in (None, ())}
+    file = given.pop("config", None)
+    if "dashboard_urls" in given:
+        given["dashboard_urls"] = parse_pairs(list(given["dashboard_urls"]), "--dashboard-url")
+    settings = load_settings(given, os.environ, file)
+    set_up_logging(settings.log_level, timestamps=server)
+    return settings
+
+
+class WorkloadName(NamedTuple):
+    namespace: str
+    kind: str
+    name: str
+
+
+def parse_workload(text: str) -> WorkloadName:
+    parts = text.split("/")
+    if len(parts) not in (2, 3) or not all(parts):
+        raise InputError(f"{text!r} names no workload: write NAMESPACE/NAME or NAMESPACE/KIND/NAME.")
+    return WorkloadName(parts[0], parts[1] if len(parts) == 3 else "", parts[-1])

@@ -1,0 +1,45 @@
+"""Reading the clusters once, for a command that prints and exits."""
+
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from dwx.config import Settings
+from dwx.fleet import Fleet
+
+_PATIENCE = 1.0
+_REDRAW = 0.2
+
+
+def read_fleet(settings: Settings) -> Fleet:
+    fleet = Fleet.open(settings)
+    with progress(fleet):
+        fleet.sync()
+    return fleet
+
+
+@contextmanager
+def progress(fleet: Fleet) -> Iterator[None]:
+    """On a terminal, counts objects while a first sync takes long."""
+    done = threading.Event()
+    thread = threading.Thread(target=_show_progress, args=(fleet, done), daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
+
+
+def _show_progress(fleet: Fleet, done: threading.Event) -> None:
+    if not sys.stderr.isatty() or done.wait(_PATIENCE) or fleet.ready:
+        return
+    from rich.console import Console
+
+    with Console(stderr=True).status("Reading Kubernetes") as status:
+        while not done.wait(_REDRAW) and not fleet.ready:
+            resources = (each for cluster in fleet.clusters for each in cluster.source.health().resources)
+            status.update(
+                f"Reading Kubernetes: {sum(each.objects or 0 for each in resources):,} objects so far"
+            )

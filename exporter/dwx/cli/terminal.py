@@ -1,0 +1,61 @@
+"""What commands print. Text from a cluster is never taken for markup, an escape sequence or a formula."""
+
+import csv
+import json
+import logging
+import sys
+import time
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import click
+
+from dwx.text import printable, spreadsheet_safe
+
+UNKNOWN = "-"
+
+
+class _OneLineFormatter(logging.Formatter):
+    converter = staticmethod(time.gmtime)
+
+    def formatMessage(self, record: logging.LogRecord) -> str:  # noqa: N802
+        record.level = record.levelname.lower()
+        return printable(super().formatMessage(record))
+
+
+def set_up_logging(level: str, *, timestamps: bool) -> None:
+    handler = logging.StreamHandler()
+    pattern = "%(asctime)s %(level)s %(message)s" if timestamps else "dwx: %(level)s: %(message)s"
+    handler.setFormatter(_OneLineFormatter(pattern, "%Y-%m-%dT%H:%M:%SZ"))
+    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    quiet = level == "info" and not timestamps
+    logging.getLogger("dwx").setLevel("WARNING" if quiet else level.upper())
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]], *, right: Iterable[str] = ()) -> None:
+    """One line for each row, never cut, as kubectl prints: names stay whole for copying and for grep."""
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table, right = Table(box=None, pad_edge=False), set(right)
+    for header in headers:
+        table.add_column(header.upper(), justify="right" if header in right else "left", no_wrap=True)
+    for row in rows:
+        table.add_row(*(Text(printable(cell) or UNKNOWN) for cell in row))
+    console = Console(width=100_000)
+    with console.capture() as capture:
+        console.print(table)
+    click.echo("\n".join(line.rstrip() for line in capture.get().splitlines()))
+
+
+def print_csv(headers: Sequence[str], rows: Iterable[Sequence[str | float | None]]) -> None:
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(headers)
+    writer.writerows(
+        [spreadsheet_safe(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
+    )
+
+
+def print_json(value: Any) -> None:
+    click.echo(json.dumps(value, indent=2))

@@ -1,0 +1,113 @@
+"""Every setting and its default. docs/configuration.md explains them."""
+
+import re
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from dwx.config.access import Access
+from dwx.config.activity import Activity, Budgets, Prices, PrometheusAccess
+from dwx.config.diagnosis import Diagnosis
+from dwx.config.frameworks import Frameworks
+from dwx.config.values import Address, Duration, Section, check_url, check_url_template
+from dwx.errors import did_you_mean
+
+DASHBOARD_PLACEHOLDERS = ("namespace", "workload", "owner", "cluster", "component_id")
+LOGS_PLACEHOLDERS = ("namespace", "workload", "kind", "owner", "cluster")
+NODE_LOGS_PLACEHOLDERS = ("node", "cluster")
+
+_NAMESPACE = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
+
+
+class Team(Section, frozen=True):
+    owners: tuple[str, ...] = ()
+    namespaces: tuple[str, ...] = ()
+
+
+class Settings(Section, frozen=True):
+    # What to read
+    kubeconfig: str = ""
+    context: str = ""
+    namespaces: tuple[str, ...] = ()
+    from_file: tuple[str, ...] = ()
+    cluster_name: str = ""
+    clusters_dir: str = ""
+    watch_timeout: Duration = Duration(60)
+    stale_grace: Duration = Duration(300)
+
+    # How to describe a workload
+    owner_keys: tuple[str, ...] = (
+        "dwx/owner",
+        "hyperplane.dev/user",
+        "notebooks.kubeflow.org/creator",
+        "hub.jupyter.org/username",
+        "workload.codeflare.dev/user",
+        "workflows.argoproj.io/creator-preferred-username",
+        "workflows.argoproj.io/creator-email",
+        "workflows.argoproj.io/creator",
+    )
+    namespace_owner_keys: tuple[str, ...] = ("dwx/owner", "owner")
+    team_keys: tuple[str, ...] = ("dwx/team",)
+    teams: dict[str, Team] = {}
+    dashboard_urls: dict[str, str] = {}
+    logs_url: str = ""
+    accelerators: tuple[str, ...] = ()
+    finished_retention: Duration = Duration(3600)
+    frameworks: Frameworks = Frameworks()
+
+    # How to describe a node
+    pool_labels: tuple[str, ...] = (
+        "dwx/pool",
+        "cloud.google.com/gke-nodepool",
+        "eks.amazonaws.com/nodegroup",
+        "karpenter.sh/nodepool",
+        "kubernetes.azure.com/agentpool",
+        "agentpool",
+        "doks.digitalocean.com/node-pool",
+        "ibm-cloud.kubernetes.io/worker-pool-name",
+        "hypershift.openshift.io/nodePool",
+        "kops.k8s.io/instancegroup",
+        "pool",
+    )
+    node_logs_url: str = ""
+
+    # What to export
+    pod_metrics: bool = True
+    max_workloads_per_namespace: Annotated[int, Meta(ge=1)] = 2000
+    diagnosis: Diagnosis = Diagnosis()
+    activity: Activity = Activity()
+    prometheus: str = ""
+    prometheus_access: PrometheusAccess = PrometheusAccess()
+    budgets: Budgets = Budgets()
+    prices: Prices = Prices()
+
+    # How to serve
+    listen: Address = Address("127.0.0.1:8490")
+    external_url: str = ""
+    auth: Literal["local", "kubernetes", "proxy", "none"] | None = None
+    allow_stop: bool = False
+    access: Access = Access()
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    @property
+    def annotation_keys(self) -> tuple[str, ...]:
+        """Annotations that must be kept even on pods."""
+        return (*self.owner_keys, *self.team_keys)
+
+    def __post_init__(self) -> None:
+        for namespace in self.namespaces:
+            if not _NAMESPACE.fullmatch(namespace):
+                raise ValueError(f"{namespace!r} is no namespace name; use lower case, digits and '-'")
+        if self.watch_timeout < 1:
+            raise ValueError("watch_timeout must be at least 1s")
+        check_url("external_url", self.external_url)
+        check_url("prometheus", self.prometheus)
+        types = self.frameworks.types
+        for type_, template in self.dashboard_urls.items():
+            if type_ not in types:
+                raise ValueError(
+                    f"dashboard_urls: {type_!r} is no workload type.{did_you_mean(type_, types)}"
+                )
+            check_url_template(f"The dashboard URL for {type_}", template, DASHBOARD_PLACEHOLDERS)
+        check_url_template("logs_url", self.logs_url, LOGS_PLACEHOLDERS)
+        check_url_template("node_logs_url", self.node_logs_url, NODE_LOGS_PLACEHOLDERS)

@@ -1,0 +1,173 @@
+"""Reading YAML and JSON as people save them, within limits. Every file that dwx reads comes through here."""
+
+import codecs
+import json
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import yaml
+
+from dwx.errors import InputError
+
+MAX_BYTES = 256 * 2**20
+MAX_DEPTH = 100
+MAX_ALIASED_NODES = 100_000
+STANDARD_INPUT = "-"
+
+_JSON_GAP = re.compile(r"\s*")
+
+if TYPE_CHECKING:
+    _SafeLoader = yaml.SafeLoader
+else:
+    _SafeLoader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+class Document(NamedTuple):
+    value: Any
+    where: str
+
+
+class _Loader(_SafeLoader):
+    """Kubernetes holds dates and a lone `=` as text; PyYAML would not."""
+
+
+for _tag in ("timestamp", "value", "binary"):
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _, node: str(node.value))
+
+
+def read_documents(path: str | Path, *, unique_keys: bool = False) -> list[Document]:
+    """The documents in a file, or on standard input for `-`. Empty ones are left out."""
+    name = "standard input" if path == STANDARD_INPUT else str(path)
+    return parse_documents(_decode(_read(path, name), name), name, unique_keys=unique_keys)
+
+
+def read_mapping(path: str | Path) -> dict[str, Any]:
+    """A file of settings: one mapping, or nothing at all."""
+    documents = read_documents(path, unique_keys=True)
+    if len(documents) > 1:
+        raise InputError(f"{documents[1].where}: a second document starts here. Join them into one.")
+    if documents and not isinstance(documents[0].value, dict):
+        raise InputError(f"{documents[0].where}: expected lines of the form 'key: value'.")
+    return documents[0].value if documents else {}
+
+
+def parse_documents(text: str, name: str, *, unique_keys: bool = False) -> list[Document]:
+    if text.lstrip().startswith(("{", "[")):
+        try:
+            return list(_json_documents(text, name))
+        except json.JSONDecodeError as error:
+            # Flow-style YAML starts like JSON, but does not quote its first key.
+            if re.match(r'[\s\[{]*"', text):
+                raise InputError(f"{name}, line {error.lineno}: not valid JSON: {error.msg}.") from None
+        except RecursionError:
+            raise InputError(f"{name}: nested more than {MAX_DEPTH} levels deep.") from None
+        except ValueError:
+            raise InputError(f"{name}: holds a number with too many digits.") from None
+    try:
+        _check_limits(text, name)
+        return list(_yaml_documents(text, name, unique_keys))
+    except yaml.MarkedYAMLError as error:
+        raise InputError(_describe(error, text, name)) from None
+    except (yaml.YAMLError, ValueError) as error:
+        raise InputError(f"{name}: not valid YAML: {str(error).splitlines()[0]}.") from None
+
+
+def _read(path: str | Path, name: str) -> bytes:
+    try:
+        if path == STANDARD_INPUT:
+            data = sys.stdin.buffer.read(MAX_BYTES + 1)
+        else:
+            with Path(path).open("rb") as file:
+                data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {name}: {error.strerror}. Check the path.") from None
+    if len(data) > MAX_BYTES:
+        raise InputError(f"{name} is larger than the limit of {MAX_BYTES >> 20} MiB. Split it by namespace.")
+    return data
+
+
+def _decode(data: bytes, name: str) -> str:
+    encoding = json.detect_encoding(data)
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError:
+        if encoding != "utf-8" or b"\0" in data:
+            raise InputError(f"{name} is not text. Save it as UTF-8 YAML or JSON.") from None
+        text = data.decode("cp1252", errors="replace")  # what Windows calls ANSI
+    # Joining files leaves byte order marks in the middle, and `copy` an end-of-file mark.
+    text = text.replace(codecs.BOM_UTF8.decode(), "").rstrip("\x1a\0")
+    return re.sub(r"\r+\n?", "\n", text)
+
+
+def _json_documents(text: str, name: str) -> Iterator[Document]:
+    decoder, line, start, end = json.JSONDecoder(), 1, 0, 0
+    while (gap := _JSON_GAP.match(text, end)) and gap.end() < len(text):
+        line += text.count("\n", start, gap.end())
+        start = gap.end()
+        value, end = decoder.raw_decode(text, start)
+        yield Document(value, f"{name}, line {line}")
+
+
+def _yaml_documents(text: str, name: str, unique_keys: bool) -> Iterator[Document]:
+    loader: Any = _Loader(text)
+    while loader.check_node():
+        node = loader.get_node()
+        if unique_keys:
+            _refuse_repeated_keys(node, name)
+        if (value := loader.construct_document(node)) is not None:
+            yield Document(value, f"{name}, line {node.start_mark.line + 1}")
+
+
+def _check_limits(text: str, name: str) -> None:
+    """Walks the events first: building a tree recurses in C, and aliases can multiply without end."""
+    sizes: dict[str | None, int] = {}
+    unclosed: list[tuple[str | None, int]] = []
+    nodes = aliased = 0
+    for event in yaml.parse(text, _Loader):
+        fault = ""
+        if isinstance(event, yaml.ScalarEvent):
+            nodes += 1
+        elif isinstance(event, yaml.CollectionStartEvent):
+            unclosed.append((event.anchor, nodes))
+            sizes[event.anchor] = MAX_ALIASED_NODES + 1  # an alias to it from inside would be endless
+            nodes += 1
+            if len(unclosed) > MAX_DEPTH:
+                fault = f"nested more than {MAX_DEPTH} levels deep"
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = unclosed.pop()
+            sizes[anchor] = nodes - before
+        elif isinstance(event, yaml.AliasEvent):
+            nodes += sizes.get(event.anchor, 1)
+            aliased += sizes.get(event.anchor, 1)
+            if aliased > MAX_ALIASED_NODES:
+                fault = f"aliases expand to more than {MAX_ALIASED_NODES:,} values"
+        if fault and event.start_mark:
+            raise InputError(f"{name}, line {event.start_mark.line + 1}: {fault}, which is the limit.")
+
+
+def _refuse_repeated_keys(node: yaml.Node, name: str) -> None:
+    if isinstance(node, yaml.SequenceNode):
+        for item in node.value:
+            _refuse_repeated_keys(item, name)
+    elif isinstance(node, yaml.MappingNode):
+        seen = set()
+        for key, value in node.value:
+            if str(key.value) in seen:
+                where = f"{name}, line {key.start_mark.line + 1}"
+                raise InputError(f"{where}: {key.value!r} is set twice. Keep one.")
+            seen.add(str(key.value))
+            _refuse_repeated_keys(value, name)
+
+
+def _describe(error: yaml.MarkedYAMLError, text: str, name: str) -> str:
+    line = error.problem_mark.line if error.problem_mark else 0
+    source = "".join(text.split("\n", line + 1)[line : line + 1])
+    hint = ""
+    if re.match(r" *[\t\xa0]", source):
+        hint = " Indent with plain spaces."
+    elif "{{" in source:
+        hint = " If this is a template, render it first."
+    return f"{name}, line {line + 1}: not valid YAML: {error.problem}.{hint}"

@@ -1,0 +1,22 @@
+"""Failures that a person can act on: each message names the cause and the fix."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class DwxError(Exception):
+    """The action failed. The command line prints the message, without a traceback."""
+
+    exit_status = 1
+
+
+class InputError(DwxError):
+    """A flag, a setting or a file is wrong."""
+
+    exit_status = 2
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A sentence to append to an error, or nothing when no known word is close."""
+    close = get_close_matches(word, list(known), n=1)
+    return f" Did you mean {close[0]!r}?" if close else ""

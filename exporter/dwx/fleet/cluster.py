@@ -1,0 +1,121 @@
+"""One cluster: a source feeds an inventory, from which snapshots are published."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+
+from dwx.activity import ActivityMonitor
+from dwx.config import Settings
+from dwx.errors import DwxError
+from dwx.fleet.flight import SharedQuery
+from dwx.fleet.snapshots import SnapshotMaker, watched_kinds
+from dwx.inventory import Inventory
+from dwx.kube.source import Source
+from dwx.model.snapshot import Snapshot
+from dwx.model.view import View
+from dwx.workloads import WorkloadDeriver
+
+log = logging.getLogger(__name__)
+
+_TICK = 0.5
+_COALESCE = 0.1
+_LONGEST_REST = 1.0
+_REFRESH_TIMEOUT = 60.0
+
+
+class Cluster:
+    def __init__(
+        self, name: str, source: Source, settings: Settings, stop_page: str = "", description: str = ""
+    ) -> None:
+        self.name, self.source, self.settings, self.description = name, source, settings, description
+        self.deriver = WorkloadDeriver(settings, name, stop_page)
+        self.activity = ActivityMonitor(source, settings)
+        self.snapshot = Snapshot(cluster=name, description=description)
+        self.has_synced = False
+        kinds = watched_kinds(settings)
+        self._inventory = Inventory(kinds, self.deriver.link)
+        self._maker = SnapshotMaker(self._inventory, self.deriver, description)
+        self._publishing = threading.Lock()
+        self._refresh = SharedQuery(lambda: self.sync(only_workloads=True))
+        self._closed = threading.Event()
+        self._threads: list[threading.Thread] = []
+        source.connect(kinds, self._inventory)
+
+    def sync(self, *, only_workloads: bool = False) -> None:
+        """Reads the cluster once. Raises DwxError when it cannot be read."""
+        try:
+            self.source.sync(self.deriver.kinds if only_workloads else None)
+        finally:
+            self.publish()
+
+    def measure(self) -> None:
+        """Polls use and activity once."""
+        self.activity.poll(self.snapshot)
+        self.publish()
+
+    def refresh(self) -> None:
+        """Brings the snapshot's workloads up to this moment, even if a watch has stalled."""
+        try:
+            self._refresh.run(_REFRESH_TIMEOUT)
+        except TimeoutError:
+            raise DwxError(f"Kubernetes did not answer within {_REFRESH_TIMEOUT:.0f} seconds.") from None
+
+    def start(self) -> None:
+        self.source.watch()
+        self._spawn(self._keep_publishing)
+        self._spawn(self._keep_measuring)
+
+    def close(self) -> None:
+        self._closed.set()
+        self.source.close()
+
+    @property
+    def alive(self) -> bool:
+        """False once one of its threads has died."""
+        return self._closed.is_set() or all(thread.is_alive() for thread in self._threads)
+
+    def view(self) -> AbstractContextManager[View]:
+        """The cluster's objects. Events wait until the block ends, so keep it short."""
+        return self._inventory.flush()
+
+    def publish(self) -> None:
+        with self._publishing:
+            self.snapshot = self._maker.make(self.source.health(), self.activity.report, time.time())
+            self.has_synced |= self.snapshot.health.complete
+
+    def _spawn(self, loop: Callable[[], None]) -> None:
+        thread = threading.Thread(target=loop, name=f"{loop.__name__} {self.name}", daemon=True)
+        thread.start()
+        self._threads.append(thread)
+
+    def _keep_publishing(self) -> None:
+        said = None
+        while not self._closed.is_set():
+            started = time.thread_time()
+            self.publish()
+            said = self._log_change(said)
+            # The more a round costs, the more changes the next one takes at once.
+            self._closed.wait(min(_LONGEST_REST, _COALESCE + 5 * (time.thread_time() - started)))
+            if self.snapshot.health.complete:
+                self._inventory.changed.wait(_TICK)
+
+    def _keep_measuring(self) -> None:
+        while not self._closed.is_set():
+            if self.snapshot.health.complete:
+                self.measure()
+                self._closed.wait(self.activity.interval)
+            else:
+                self._closed.wait(_TICK)
+
+    def _log_change(self, said: str | None) -> str | None:
+        """Logs when the view becomes current or stops being so, but not each retry in between."""
+        health, prefix = self.snapshot.health, f"{self.name}: " if self.name else ""
+        if health.up and said != "":
+            log.info("%sThe view is current, with %d workloads.", prefix, len(self.snapshot.workloads))
+            return ""
+        if not health.up and not said and any(each.problem == health.problem for each in health.resources):
+            log.warning("%s%s", prefix, health.problem)
+            return health.problem
+        return said

@@ -1,0 +1,176 @@
+"""Keeps derived records current like a spreadsheet's cells: each is redone when what it read changes."""
+
+import logging
+import threading
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, Protocol, TypeVar
+
+from dwx.inventory.store import Reading, Store, Topic, seen_topic
+from dwx.model.objects import Kind, Object, Ref
+from dwx.model.view import Link, View
+
+log = logging.getLogger(__name__)
+
+K = TypeVar("K", bound=Hashable)
+V = TypeVar("V")
+V_co = TypeVar("V_co", covariant=True)
+
+
+class Derivation(Protocol[K, V_co]):
+    """A pure way from objects to records of one sort."""
+
+    def subjects(self, obj: Object, link: Link | None) -> Iterable[K]:
+        """The keys of the records that may exist because this object does."""
+
+    def derive(self, view: View, key: K, /) -> V_co | None:
+        """The record, or None. It must be None once no object has the key as a subject."""
+
+
+class _Sheet:
+    """One derivation's records, and what each of them read."""
+
+    def __init__(self, derivation: Derivation[Any, Any]) -> None:
+        self.derivation = derivation
+        self.records: dict[Hashable, Any] = {}
+        self.dirty: set[Hashable] = set()
+        self.faulty: set[Hashable] = set()
+        self.readers: dict[Topic, set[Hashable]] = {}
+        self._subject_counts: Counter[Hashable] = Counter()
+        self._read: dict[Hashable, tuple[Topic, ...]] = {}
+
+    def count(self, obj: Object, link: Link | None, step: int) -> None:
+        for key in self.derivation.subjects(obj, link):
+            self._subject_counts[key] += step
+            self.dirty.add(key)
+
+    def recompute(self, store: Store) -> None:
+        dirty, self.dirty = self.dirty, set()
+        records = None
+        for key in dirty:
+            record = self._derive(store, key)
+            if record != self.records.get(key):
+                # Copied, so that a mapping which was handed out never changes under its reader.
+                records = dict(self.records) if records is None else records
+                if record is None:
+                    del records[key]
+                else:
+                    records[key] = record
+        self.records = self.records if records is None else records
+
+    def _derive(self, store: Store, key: Hashable) -> Any:
+        for topic in self._read.pop(key, ()):
+            self.readers[topic].discard(key)
+            if not self.readers[topic]:
+                del self.readers[topic]
+        was_faulty = key in self.faulty
+        self.faulty.discard(key)
+        if not self._subject_counts[key]:
+            del self._subject_counts[key]
+            return None
+        view = Reading(store)
+        try:
+            return self.derivation.derive(view, key)
+        except Exception:  # One bad object must not cost the others their records.
+            self.faulty.add(key)
+            if not was_faulty:
+                log.exception("%s is left out because of a fault in dwx. Please report this.", key)
+            return None
+        finally:
+            self._read[key] = tuple(view.topics)
+            for topic in view.topics:
+                self.readers.setdefault(topic, set()).add(key)
+
+
+class Inventory:
+    """Takes a source's changes from any thread. They cost little until `flush`, so that bursts coalesce."""
+
+    def __init__(self, kinds: Iterable[Kind[Object]], link: Callable[[Object], Link | None]) -> None:
+        self._store = Store(kinds, link)
+        self._sheets: list[_Sheet] = []
+        self._unreadable: Counter[str] = Counter()
+        self._lock = threading.RLock()
+        self.changed = threading.Event()
+
+    def track(self, derivation: Derivation[K, V]) -> Callable[[], Mapping[K, V]]:
+        """Call before any object arrives. The result gives the records as of the last flush."""
+        sheet = _Sheet(derivation)
+        self._sheets.append(sheet)
+        return lambda: sheet.records  # type: ignore[return-value]
+
+    def put(self, obj: Object) -> None:
+        with self._lock:
+            old = self._store.get(obj.kind, obj.namespace, obj.name)
+            if old == obj:
+                return
+            if old is not None:
+                self._apply(old, -1)
+            self._apply(obj, +1)
+        if obj.problems and (old is None or old.problems != obj.problems):
+            log.warning("%s: left out %s.", obj.ref, "; ".join(obj.problems))
+
+    def remove(self, ref: Ref) -> None:
+        with self._lock:
+            if (old := self._store.get(*ref)) is not None:
+                self._apply(old, -1)
+
+    def replace(self, kind: Kind[Object], scope: str, objects: Iterable[Object] | None) -> None:
+        """Swaps in a whole list for one namespace, or for all. None means that the kind is unseen there."""
+        listed = list(objects or ())
+        with self._lock:
+            for obj in listed:
+                self.put(obj)
+            kept = {id(self._store.get(kind, obj.namespace, obj.name)) for obj in listed}
+            for gone in [obj for obj in self._store.within(kind, scope or None) if id(obj) not in kept]:
+                self._apply(gone, -1)
+            if ((kind, scope) in self._store.seen) != (objects is not None):
+                self._store.seen ^= {(kind, scope)}
+                self._store.revisions[kind] += 1
+                self._touch([seen_topic(kind)])
+
+    def reuse(self, obj: Object) -> Object:
+        """The stored twin of an object if there is one, so that a relist does not hold everything twice."""
+        old = self._store.get(obj.kind, obj.namespace, obj.name)
+        return old if old is not None and old == obj else obj
+
+    def count(self, kind: Kind[Object], scope: str) -> int:
+        with self._lock:
+            by_namespace = self._store.objects[kind]
+            return len(by_namespace.get(scope, ())) if scope else sum(map(len, by_namespace.values()))
+
+    @contextmanager
+    def flush(self) -> Iterator[View]:
+        """Brings every record up to date, and holds changes off while the caller reads."""
+        with self._lock:
+            self.changed.clear()
+            for sheet in self._sheets:
+                sheet.recompute(self._store)
+            yield Reading(self._store)
+
+    @property
+    def unreadable(self) -> dict[str, int]:
+        """For each resource, how many objects could not be read in full."""
+        with self._lock:
+            faulty = (key for sheet in self._sheets for key in sheet.faulty)
+            resources = (
+                key.kind.resource if isinstance(key, Ref) and key.kind.plural else "pods" for key in faulty
+            )
+            return self._unreadable + Counter(resources)
+
+    def _apply(self, obj: Object, step: int) -> None:
+        link = self._store.link(obj)
+        self._store.revisions[obj.kind] += 1
+        self._touch(self._store.add(obj, link) if step > 0 else self._store.discard(obj, link))
+        for sheet in self._sheets:
+            sheet.count(obj, link, step)
+        if obj.problems:
+            self._unreadable[obj.kind.resource] += step
+
+    def _touch(self, topics: list[Topic]) -> None:
+        for sheet in self._sheets:
+            if sheet.readers:
+                for topic in topics:
+                    sheet.dirty.update(sheet.readers.get(topic, ()))
+        if not self.changed.is_set():
+            self.changed.set()

@@ -1,0 +1,114 @@
+"""The objects of one cluster with their indexes, and the topics that a change to each one touches."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from typing import Any
+
+from dwx.model.objects import Kind, Object, OwnerReference, Ref, T
+from dwx.model.view import Link
+
+Topic = Hashable
+"""Names the answer to one question that a view can be asked."""
+
+
+class Store:
+    def __init__(self, kinds: Iterable[Kind[Object]], link: Callable[[Object], Link | None]) -> None:
+        self.link = link
+        self.kinds = {(kind.group, kind.name): kind for kind in kinds}
+        self.objects: dict[Kind[Object], dict[str, dict[str, Any]]] = {
+            kind: {} for kind in self.kinds.values()
+        }
+        self.seen: set[tuple[Kind[Object], str]] = set()
+        self.revisions: Counter[Kind[Object]] = Counter()
+        # Keyed by id(), which is cheaper than any name and unique while the object is held.
+        self.buckets: dict[Topic, dict[int, Any]] = {}
+
+    def get(self, kind: Kind[T], namespace: str, name: str) -> T | None:
+        return self.objects.get(kind, _NONE).get(namespace, _NONE).get(name)
+
+    def within(self, kind: Kind[T], namespace: str | None) -> Iterator[T]:
+        by_namespace = self.objects.get(kind, _NONE)
+        for names in by_namespace.values() if namespace is None else [by_namespace.get(namespace, _NONE)]:
+            yield from names.values()
+
+    def add(self, obj: Object, link: Link | None) -> list[Topic]:
+        self.objects[obj.kind].setdefault(obj.namespace, {})[obj.name] = obj
+        buckets = _buckets_of(obj, link)
+        for topic in buckets:
+            self.buckets.setdefault(topic, {})[id(obj)] = obj
+        return buckets + _topics_of(obj)
+
+    def discard(self, obj: Object, link: Link | None) -> list[Topic]:
+        _pop(self.objects[obj.kind], obj.namespace, obj.name)
+        buckets = _buckets_of(obj, link)
+        for topic in buckets:
+            _pop(self.buckets, topic, id(obj))
+        return buckets + _topics_of(obj)
+
+
+_NONE: dict[Any, Any] = {}
+
+
+def _pop(nested: dict[Any, dict[Any, Any]], outer: Hashable, inner: Hashable) -> None:
+    del nested[outer][inner]
+    if not nested[outer]:
+        del nested[outer]
+
+
+def _buckets_of(obj: Object, link: Link | None) -> list[Topic]:
+    kind = obj.kind
+    buckets: set[Topic] = {("find", kind, key) for key in kind.index(obj)} if kind.index else set()
+    if link:
+        buckets.update(("linked", ref) for ref in (link.parent, link.otherwise) if ref)
+    return list(buckets)
+
+
+def _topics_of(obj: Object) -> list[Topic]:
+    return [obj.ref, ("all", obj.kind, obj.namespace), ("all", obj.kind, None)]
+
+
+def seen_topic(kind: Kind[Object]) -> Topic:
+    return "sees", kind
+
+
+def _in_order(objects: Iterable[T]) -> list[T]:
+    return sorted(objects, key=lambda obj: (obj.metadata.namespace, obj.metadata.name, obj.kind.plural))
+
+
+class Reading:
+    """A `View` of the store that notes the topics which were read."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.topics: set[Topic] = set()
+
+    def get(self, kind: Kind[T], namespace: str, name: str) -> T | None:
+        self.topics.add(Ref(kind, namespace, name))
+        return self._store.get(kind, namespace, name)
+
+    def all(self, kind: Kind[T], namespace: str | None = None) -> Sequence[T]:
+        self.topics.add(("all", kind, namespace))
+        return _in_order(self._store.within(kind, namespace))
+
+    def find(self, kind: Kind[T], key: Hashable) -> Sequence[T]:
+        return self._bucket(("find", kind, key))
+
+    def linked_to(self, ref: Ref) -> Sequence[tuple[Object, Link]]:
+        return [(obj, link) for obj in self._bucket(("linked", ref)) if (link := self._store.link(obj))]
+
+    def owner(self, obj: Object, reference: OwnerReference) -> Object | None:
+        kind = self._store.kinds.get((reference.group, reference.kind))
+        owner = self.get(kind, obj.namespace if kind.namespaced else "", reference.name) if kind else None
+        return None if owner and owner.uid and reference.uid and owner.uid != reference.uid else owner
+
+    def revision(self, kind: Kind[Object]) -> int:
+        return self._store.revisions[kind]
+
+    def sees(self, kind: Kind[Object], namespace: str = "") -> bool:
+        self.topics.add(seen_topic(kind))
+        return (kind, "") in self._store.seen or (kind, namespace) in self._store.seen
+
+    def _bucket(self, topic: Topic) -> list[Any]:
+        self.topics.add(topic)
+        bucket = self._store.buckets.get(topic)
+        return _in_order(bucket.values()) if bucket else []

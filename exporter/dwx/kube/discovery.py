@@ -1,0 +1,77 @@
+"""Which kinds a cluster serves, and in which version."""
+
+import base64
+import hashlib
+import threading
+import time
+from typing import Any
+
+from dwx.kube.client import Client, KubeError
+from dwx.model.objects import Kind, Object
+
+FRESH_FOR = 5.0
+_TIMEOUT = 10.0
+
+
+class Discovery:
+    """Shares answers for a few seconds, so that dozens of absent kinds cost one request between them."""
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._lock = threading.Lock()
+        self._answers: dict[str, tuple[float, Any]] = {}
+
+    def version_of(self, kind: Kind[Object]) -> str | None:
+        """Asked for each resource, since projects share `kubeflow.org` at different versions."""
+        if not kind.group:
+            return kind.versions[0]
+        groups = {group.get("name"): group for group in self._get("/apis").get("groups") or ()}
+        offered = {each["version"] for each in groups.get(kind.group, {}).get("versions", ())}
+        served = {
+            version: resource.get("storageVersionHash")
+            for version in kind.versions
+            if version in offered
+            for resource in self._get(f"/apis/{kind.group}/{version}").get("resources") or ()
+            if resource["name"] == kind.plural
+        }
+        # Any other version goes through a conversion webhook, and fails while that is down.
+        stored = (version for version, digest in served.items() if digest == _storage_hash(kind, version))
+        return next(stored, next(iter(served), None))
+
+    def server_version(self) -> str:
+        return str(self._get("/version").get("gitVersion", ""))
+
+    def may_list(self, kind: Kind[Object]) -> bool:
+        """Asks rather than tries, so that the audit log holds no forbidden request."""
+        attributes = {"verb": "list", "group": kind.group, "resource": kind.plural}
+        path = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
+        review = self._client.send(
+            "POST", path, {"spec": {"resourceAttributes": attributes}}, timeout=_TIMEOUT
+        )
+        return bool(review.get("status", {}).get("allowed"))
+
+    def forget(self) -> None:
+        self._answers = {}
+
+    def _get(self, path: str) -> dict[str, Any]:
+        with self._lock:
+            asked, answer = self._answers.get(path, (0.0, None))
+            lasts = 0.2 if isinstance(answer, KubeError) else FRESH_FOR
+            if answer is None or time.monotonic() - asked > lasts:
+                try:
+                    answer = self._client.send("GET", path, timeout=_TIMEOUT)
+                except KubeError as error:
+                    answer = {} if error.status == 404 and path != "/apis" else error
+                self._answers[path] = time.monotonic(), answer
+        if isinstance(answer, KubeError):
+            # Whatever the status, it says nothing about any one resource.
+            raise KubeError(str(answer), 0, answer.retry_after)
+        if not isinstance(answer, dict):
+            raise self._client.not_kubernetes()
+        return answer
+
+
+def _storage_hash(kind: Kind[Object], version: str) -> str:
+    return base64.b64encode(
+        hashlib.sha256(f"{kind.group}/{version}/{kind.name}".encode()).digest()[:8]
+    ).decode()

@@ -1,0 +1,78 @@
+"""Manifests from files: what `kubectl get -o yaml` or `-o json` writes, or what a user would apply."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from dwx.documents import STANDARD_INPUT, read_documents
+from dwx.errors import InputError
+
+_SUFFIXES = (".yaml", ".yml", ".json")
+
+
+class Manifest(NamedTuple):
+    body: dict[str, Any]
+    where: str
+
+    @property
+    def group(self) -> str:
+        return str(self.body["apiVersion"]).rpartition("/")[0]
+
+    @property
+    def kind(self) -> str:
+        return str(self.body["kind"])
+
+
+def read_manifests(paths: Iterable[str]) -> list[Manifest]:
+    """Each path is a file, a folder or `-`."""
+    files = dict.fromkeys(file for path in paths for file in _files(path))
+    return [
+        manifest
+        for file in files
+        for document in read_documents(file)
+        for manifest in _unwrap(document.value, document.where)
+    ]
+
+
+def _files(path: str) -> list[str]:
+    if path == STANDARD_INPUT or not Path(path).is_dir():
+        return [path]
+    found = [
+        str(file)
+        for file in sorted(Path(path).rglob("*"))
+        if file.suffix.lower() in _SUFFIXES and file.is_file() and not _hidden(file.relative_to(path))
+    ]
+    if not found:
+        raise InputError(f"{path} holds no {', '.join(_SUFFIXES)} file. Name a folder that does, or a file.")
+    return found
+
+
+def _hidden(path: Path) -> bool:
+    """Such as .git, macOS's ._ files, or the ..data copy in a mounted ConfigMap."""
+    return any(part.startswith(".") for part in path.parts)
+
+
+def _unwrap(value: Any, where: str) -> Iterator[Manifest]:
+    pending = [(value, where)]
+    while pending:
+        value, where = pending.pop()
+        if (items := _items(value)) is not None:
+            pending += reversed([(item, f"{where}, item {number}") for number, item in enumerate(items, 1)])
+        elif isinstance(value, dict) and value.get("apiVersion") and value.get("kind"):
+            yield Manifest(value, where)
+        elif value:
+            raise InputError(
+                f"{where}: this is no Kubernetes object, since it lacks apiVersion or kind. "
+                "Give manifests, or the output of `kubectl get -o yaml`."
+            )
+
+
+def _items(value: Any) -> list[Any] | None:
+    if isinstance(value, list):
+        return value
+    if not (isinstance(value, dict) and str(value.get("kind")).endswith("List") and "items" in value):
+        return None
+    # The items of a PodList from the API do not say what they are.
+    implied = {"apiVersion": value.get("apiVersion"), "kind": value["kind"].removesuffix("List")}
+    items = value["items"] if isinstance(value["items"], list) else [value["items"]]
+    return [implied | item if isinstance(item, dict) else item for item in items]

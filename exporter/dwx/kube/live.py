@@ -1,0 +1,131 @@
+"""A running cluster as a source: one reflector for each resource and namespace."""
+
+import logging
+import threading
+import time
+from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+from dwx.config import Settings
+from dwx.errors import DwxError
+from dwx.kube.client import Client, KubeError, path_of
+from dwx.kube.decode import Reader
+from dwx.kube.discovery import Discovery
+from dwx.kube.listing import pages
+from dwx.kube.reflector import Reflector
+from dwx.kube.source import Sink
+from dwx.model.health import Health, ResourceHealth, State
+from dwx.model.objects import Kind, Object
+from dwx.model.pod import POD
+
+log = logging.getLogger(__name__)
+
+_LISTS_AT_ONCE = 4
+_TRIES = 3
+_VERSION_EVERY = 60.0
+
+
+class LiveSource:
+    def __init__(self, client: Client, settings: Settings) -> None:
+        self.client = client
+        self.discovery = Discovery(client)
+        self._settings = settings
+        self._reflectors: list[Reflector] = []
+        self._closed = threading.Event()
+        self._version = ""
+        self._given_up: set[Reflector] = set()
+
+    def connect(self, kinds: Collection[Kind[Object]], sink: Sink) -> None:
+        namespaces = tuple(dict.fromkeys(self._settings.namespaces))
+        self._reflectors = [
+            Reflector(kind, scope, self.client, self.discovery, sink, self._settings)
+            for kind in kinds
+            for scope in (namespaces if kind.namespaced and namespaces else ("",))
+        ]
+
+    def probe(self) -> None:
+        """Raises if the cluster cannot be reached or refuses the login."""
+        self.discovery.forget()
+        self.client.get("/apis", timeout=10)
+        self._version = self.discovery.server_version()
+
+    def sync(self, kinds: Collection[Kind[Object]] | None = None) -> None:
+        self.probe()
+        chosen = [each for each in self._reflectors if kinds is None or each.kind in kinds]
+        with ThreadPoolExecutor(_LISTS_AT_ONCE) as pool:
+            errors = dict(zip(chosen, pool.map(self._relist, chosen), strict=True))
+        for reflector, error in errors.items():
+            if error and reflector.kind is POD:
+                raise error
+            if error:
+                self._given_up.add(reflector)
+                log.warning("Left out %s. %s", reflector, error)
+        if not (health := self.health()).complete:
+            raise DwxError(health.problem)
+
+    def watch(self) -> None:
+        for reflector in self._reflectors:
+            threading.Thread(target=reflector.run, name=str(reflector), daemon=True).start()
+        threading.Thread(target=self._follow_version, name="version", daemon=True).start()
+
+    def close(self) -> None:
+        self._closed.set()
+        for reflector in self._reflectors:
+            reflector.close()
+
+    def health(self) -> Health:
+        report = {reflector: reflector.health() for reflector in self._reflectors}
+        pods_since = max((each.held_since or 0 for each in report if each.kind is POD), default=0)
+        for reflector in report:
+            if reflector.held_since:
+                self._given_up.discard(reflector)
+            # One broken resource, such as a CRD whose webhook is down, must not hold back all the others.
+            elif (
+                reflector.kind is not POD
+                and reflector.failures >= _TRIES
+                and reflector.failed_at > pods_since
+            ):
+                self._given_up.add(reflector)
+        missing = [each for each, its in report.items() if not each.held_since and _unsettled(its)]
+        if any(each.kind is POD for each in missing):
+            self._given_up.clear()
+        aging = [its for each, its in report.items() if each.held_since and its.state is State.STALE]
+        complete = self._given_up.issuperset(missing) and any(each.held_since for each in report)
+        up = complete and not aging
+        problem = "" if up else _problem(aging + [report[each] for each in missing] or list(report.values()))
+        return Health(complete, up, problem, self._version, tuple(report.values()))
+
+    def fetch(self, kind: Kind[Object], namespace: str) -> list[Object] | None:
+        if (version := self.discovery.version_of(kind)) is None:
+            return None
+        reader = Reader(kind, self._settings.annotation_keys)
+        path = path_of(kind, version, namespace if kind.namespaced else "")
+        return [obj for page in pages(self.client, path, reader, {}) for obj in page.objects]
+
+    def _relist(self, reflector: Reflector) -> KubeError | None:
+        for tries_left in reversed(range(_TRIES)):
+            try:
+                reflector.relist()
+                break
+            except KubeError as error:
+                if not tries_left or error.status not in (410, 429):
+                    return error
+                time.sleep(min(error.retry_after, 10))
+        return None
+
+    def _follow_version(self) -> None:
+        while not self._closed.is_set():
+            with suppress(KubeError):  # The reflectors report an outage.
+                self._version = self.discovery.server_version()
+            self._closed.wait(_VERSION_EVERY if self._version else 5)
+
+
+def _unsettled(health: ResourceHealth) -> bool:
+    return health.state in (State.SYNCING, State.STALE)
+
+
+def _problem(culprits: list[ResourceHealth]) -> str:
+    if problem := next((each.problem for each in culprits if each.problem), ""):
+        return problem
+    return f"Still reading {culprits[0].resource} from Kubernetes."

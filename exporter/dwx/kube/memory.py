@@ -1,0 +1,83 @@
+"""A source that holds its objects itself: files, or the demo's sample."""
+
+import logging
+import threading
+import time
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any
+
+from dwx.config import Settings
+from dwx.kube.decode import Reader
+from dwx.kube.files import Manifest
+from dwx.kube.source import Sink
+from dwx.model.health import Health, ResourceHealth, State
+from dwx.model.objects import Kind, Object
+from dwx.model.pod import POD
+
+log = logging.getLogger(__name__)
+
+
+class MemorySource:
+    def __init__(self, manifests: Iterable[Manifest], settings: Settings) -> None:
+        self._settings = settings
+        self._lock = threading.RLock()
+        self._manifests: dict[tuple[str, str], list[Manifest]] = {("", POD.name): []}
+        for manifest in manifests:
+            self._manifests.setdefault((manifest.group, manifest.kind), []).append(manifest)
+        self._kinds: Collection[Kind[Object]] = ()
+        self._synced: float | None = None
+
+    def connect(self, kinds: Collection[Kind[Object]], sink: Sink) -> None:
+        self._kinds, self._sink = kinds, sink
+
+    def sync(self, kinds: Collection[Kind[Object]] | None = None) -> None:
+        with self._lock:
+            for kind in self._kinds if kinds is None else kinds:
+                for scope in self._scopes(kind):
+                    self._sink.replace(kind, scope, self.fetch(kind, scope))
+            self._synced = time.time()
+
+    def watch(self) -> None:
+        self.sync()
+
+    def close(self) -> None:
+        pass
+
+    def health(self) -> Health:
+        if self._synced is None:
+            return Health()
+        resources = tuple(
+            ResourceHealth(kind.resource, scope, State.CURRENT, objects=self._sink.count(kind, scope))
+            for kind in self._kinds
+            if (kind.group, kind.name) in self._manifests
+            for scope in self._scopes(kind)
+        )
+        return Health(complete=True, up=True, resources=resources)
+
+    def fetch(self, kind: Kind[Object], namespace: str) -> list[Object] | None:
+        """A kind that no file holds is unseen rather than empty. Pods always count as seen."""
+        with self._lock:
+            if (kind.group, kind.name) not in self._manifests:
+                return None
+            objects = {obj.ref: obj for obj in self._objects(kind)}  # The last of two namesakes wins.
+        return [obj for obj in objects.values() if not namespace or obj.namespace == namespace]
+
+    def _scopes(self, kind: Kind[Object]) -> Iterable[str]:
+        return dict.fromkeys(self._settings.namespaces if kind.namespaced else ()) or ("",)
+
+    def _objects(self, kind: Kind[Object]) -> Iterator[Object]:
+        reader = Reader(kind, self._settings.annotation_keys)
+        for manifest in self._manifests[kind.group, kind.name]:
+            obj = reader.convert(self._as_applied(manifest.body, kind))
+            if obj.name:
+                yield obj
+            else:
+                log.warning("%s: left out a %s that has no metadata.name.", manifest.where, kind.name)
+
+    def _as_applied(self, body: dict[str, Any], kind: Kind[Object]) -> dict[str, Any]:
+        """Fills in what `kubectl apply` would: the namespace, and a name for generateName."""
+        metadata = body["metadata"] if isinstance(body.get("metadata"), dict) else {}
+        default = next(iter(self._settings.namespaces), "default")
+        namespace = str(metadata.get("namespace") or default) if kind.namespaced else ""
+        name = str(metadata.get("name") or metadata.get("generateName") or "")
+        return body | {"metadata": metadata | {"name": name, "namespace": namespace}}

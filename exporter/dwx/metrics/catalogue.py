@@ -1,0 +1,41 @@
+"""Every metric that dwx exports. The docs' tables and the checks on dashboards and alerts read this."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from dwx.metrics.families import activity, diagnosis, health, nodes, workloads
+from dwx.metrics.process import ProcessMetrics
+from dwx.metrics.table import Table
+
+TABLES: tuple[Table[Any], ...] = (
+    *workloads.TABLES,
+    *diagnosis.TABLES,
+    *activity.TABLES,
+    *nodes.TABLES,
+    *health.TABLES,
+)
+
+
+class Entry(NamedTuple):
+    section: str
+    name: str
+    type: str
+    help: str
+    shared_labels: tuple[str, ...]
+    own_labels: tuple[str, ...]
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.shared_labels + self.own_labels
+
+
+def entries() -> Iterator[Entry]:
+    for table in TABLES:
+        for metric in table.metrics:
+            yield Entry(
+                table.title, metric.name, metric.type, metric.help, ("cluster", *table.labels), metric.labels
+            )
+    for family in ProcessMetrics().registry.collect():
+        name = f"{family.name}_total" if family.type == "counter" else family.name
+        labels = dict.fromkeys(label for sample in family.samples for label in sample.labels)
+        yield Entry("The process", name, family.type, family.documentation, (), tuple(labels))

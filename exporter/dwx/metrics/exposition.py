@@ -1,0 +1,103 @@
+"""Snapshots as Prometheus text. Each row is rendered when it changes; a scrape joins the cached bytes."""
+
+import hashlib
+import threading
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from functools import lru_cache
+from typing import Any
+
+from prometheus_client import generate_latest
+from prometheus_client.openmetrics.exposition import generate_latest as generate_openmetrics
+
+from dwx.config import Settings
+from dwx.metrics.catalogue import TABLES
+from dwx.metrics.process import ProcessMetrics
+from dwx.metrics.table import Metric, Table
+from dwx.model.snapshot import Snapshot
+from dwx.text import MAX_URL_LENGTH
+
+MAX_LABEL_LENGTH = 253
+"""The longest name that Kubernetes allows, so that no name is ever cut."""
+
+
+class Exposition:
+    def __init__(self, settings: Settings, process: ProcessMetrics) -> None:
+        self._settings, self.process = settings, process
+        self._lock = threading.Lock()
+        self._caches: dict[str, list[_RenderedTable]] = {}
+
+    def update(self, snapshots: Iterable[Snapshot]) -> None:
+        """Renders what has changed. `render` does so too, but need not if this is called between scrapes."""
+        with self._lock:
+            caches = {}
+            for snapshot in snapshots:
+                name = snapshot.cluster
+                caches[name] = self._caches.get(name) or [_RenderedTable(table, name) for table in TABLES]
+                for cache in caches[name]:
+                    cache.update(cache.table.rows(snapshot, self._settings))
+            self._caches = caches
+
+    def render(self, snapshots: Iterable[Snapshot], *, openmetrics: bool = False) -> bytes:
+        self.update(snapshots)
+        parts: list[bytes] = []
+        with self._lock:
+            for table, caches in zip(TABLES, zip(*self._caches.values(), strict=True), strict=False):
+                for column, metric in enumerate(table.metrics):
+                    if any(cache.lines[column] for cache in caches):
+                        parts.append(_header(metric, openmetrics))
+                        for cache in caches:
+                            parts += cache.lines[column].values()
+        encode: Any = generate_openmetrics if openmetrics else generate_latest
+        return b"".join([*parts, encode(self.process.registry)])
+
+
+class _RenderedTable:
+    def __init__(self, table: Table[Any], cluster: str) -> None:
+        self.table = table
+        self.lines: list[dict[Hashable, bytes]] = [{} for _ in table.metrics]
+        self._cluster = [_label("cluster", cluster)] if cluster else []
+        self._rows: Mapping[Hashable, Any] = {}
+
+    def update(self, rows: Mapping[Hashable, Any]) -> None:
+        old, self._rows = self._rows, rows
+        if rows is old:
+            return
+        for key in old.keys() - rows.keys():
+            for lines in self.lines:
+                lines.pop(key, None)
+        for key, row in rows.items():
+            if (before := old.get(key)) is not row and before != row:
+                self._render(key, row)
+
+    def _render(self, key: Hashable, row: Any) -> None:
+        shared = [*self._cluster, *map(_label, self.table.labels, self.table.identity(row))]
+        for metric, lines in zip(self.table.metrics, self.lines, strict=True):
+            if text := "".join(_samples(metric, row, shared)):
+                lines[key] = text.encode(errors="replace")
+            else:
+                lines.pop(key, None)
+
+
+def _samples(metric: Metric[Any], row: Any, shared: list[str]) -> Iterator[str]:
+    value = metric.value(row)
+    if value is None:
+        return
+    for own, number in [((), value)] if isinstance(value, int | float) else value.items():
+        if number is not None:
+            labels = ",".join([*shared, *map(_label, metric.labels, (own,) if isinstance(own, str) else own)])
+            figure = int(number) if number == int(number) else number
+            yield f"{metric.name}{{{labels}}} {figure}\n" if labels else f"{metric.name} {figure}\n"
+
+
+@lru_cache(maxsize=8192)
+def _label(name: str, value: str) -> str:
+    limit = MAX_URL_LENGTH if name.endswith("_url") else MAX_LABEL_LENGTH
+    if len(value) > limit:  # The hash keeps apart two values that differ only past the cut.
+        value = f"{value[: limit - 9]}~{hashlib.sha256(value.encode(errors='replace')).hexdigest()[:8]}"
+    escaped = value.replace("\\", "\\\\").replace("\n", "\\n").replace('"', '\\"').replace("\0", "\ufffd")
+    return f'{name}="{escaped}"'
+
+
+def _header(metric: Metric[Any], openmetrics: bool) -> bytes:
+    family = metric.name.removesuffix("_total") if openmetrics else metric.name
+    return f"# HELP {family} {metric.help}\n# TYPE {family} {metric.type}\n".encode()

@@ -1,0 +1,1 @@
+"""One file of metric tables for each subject."""

@@ -1,0 +1,129 @@
+"""Nodes, and each cluster's totals."""
+
+from collections.abc import Callable, Iterator, Mapping
+
+from dwx.config import Settings
+from dwx.metrics.table import Metric, R, Table, amount_metrics, one_row
+from dwx.model.capacity import ClusterSummary, NodeRecord, Room
+from dwx.model.snapshot import Snapshot
+from dwx.model.warnings import Warnings
+
+LABELS = ("node", "pool")
+
+_Tenants = tuple[str, str, Mapping[str, int]]
+
+
+def _room_metrics(prefix: str, help_: str, room: Callable[[R], Room | None]) -> Iterator[Metric[R]]:
+    yield from amount_metrics(prefix, help_, room)
+    yield Metric(
+        f"{prefix}_disk_bytes",
+        help_.format("Ephemeral storage"),
+        lambda row: getattr(room(row), "disk", None),
+    )
+
+
+def _tenants(snapshot: Snapshot, settings: Settings) -> dict[str, _Tenants]:
+    by_node = snapshot.summary.workloads_by_node if snapshot.summary else {}
+    nodes = snapshot.nodes
+    return {name: (name, nodes[name].pool, counts) for name, counts in by_node.items() if name in nodes}
+
+
+NODES = Table[NodeRecord](
+    title="Nodes",
+    rows=lambda snapshot, _: snapshot.nodes,
+    labels=LABELS,
+    identity=lambda n: (n.name, n.pool),
+    metrics=(
+        Metric(
+            "dwx_node_info",
+            "1 for each node. A label with no value is empty.",
+            lambda n: {(n.gpu_model, n.node.status.node_info.kubelet_version, n.logs_url): 1},
+            ("gpu_model", "kubelet_version", "logs_url"),
+        ),
+        Metric(
+            "dwx_node_state",
+            "1 for its state: available, cordoned, not_ready, or failed when the kubelet's state is unknown.",
+            lambda n: {n.state: 1},
+            ("state",),
+        ),
+        Metric(
+            "dwx_node_condition",
+            "1 for each of MemoryPressure, DiskPressure, PIDPressure and NetworkUnavailable while it holds.",
+            lambda n: {name: 1 for name, holds in n.pressures.items() if holds},
+            ("condition",),
+        ),
+        Metric(
+            "dwx_node_capacity_gpus",
+            "Accelerators that the node has, healthy or not.",
+            lambda n: n.capacity.gpus,
+            ("resource",),
+        ),
+        *_room_metrics("dwx_node_allocatable", "{} that the node offers to pods.", lambda n: n.allocatable),
+        *_room_metrics(
+            "dwx_node_requested",
+            "{} reserved by all of its pods. Absent unless dwx sees every namespace.",
+            lambda n: n.requested,
+        ),
+    ),
+)
+
+TENANTS = Table[_Tenants](
+    title="Nodes",
+    rows=_tenants,
+    labels=LABELS,
+    identity=lambda row: row[:2],
+    metrics=(
+        Metric("dwx_node_workloads", "Workloads that hold room on the node.", lambda row: row[2], ("type",)),
+    ),
+)
+
+TOTALS = Table[ClusterSummary](
+    title="Clusters",
+    rows=lambda snapshot, _: one_row(snapshot.summary),
+    metrics=(
+        Metric("dwx_cluster_workloads", "Workloads that have not ended.", lambda s: s.workloads, ("type",)),
+        Metric(
+            "dwx_cluster_nodes", "Nodes in each state; their sum is the total.", lambda s: s.nodes, ("state",)
+        ),
+        *_room_metrics("dwx_cluster_capacity", "{} of all nodes.", lambda s: s.capacity),
+        *_room_metrics(
+            "dwx_cluster_allocatable",
+            "{} offered to pods by nodes that have not failed.",
+            lambda s: s.allocatable,
+        ),
+        *_room_metrics(
+            "dwx_cluster_requested", "{} reserved by all pods on all nodes.", lambda s: s.requested
+        ),
+        Metric(
+            "dwx_cluster_other_allocated_gpus",
+            "Accelerators held by pods that belong to no workload.",
+            lambda s: s.other_gpus,
+            ("resource",),
+        ),
+    ),
+)
+
+VERSIONS = Table[str](
+    title="Clusters",
+    rows=lambda snapshot, _: one_row(snapshot.health.version or None),
+    metrics=(
+        Metric(
+            "dwx_cluster_info", "1, with Kubernetes' version.", lambda version: {version: 1}, ("version",)
+        ),
+    ),
+)
+
+WARNINGS = Table[Warnings](
+    title="Clusters",
+    rows=lambda snapshot, _: one_row(snapshot.warnings),
+    metrics=(
+        Metric(
+            "dwx_cluster_warning_events_total",
+            "Warning events, for a fixed set of reasons and Other.",
+            lambda warnings: warnings.totals,
+            ("reason",),
+        ),
+    ),
+)
+
+TABLES = (NODES, TENANTS, TOTALS, VERSIONS, WARNINGS)

@@ -1,0 +1,175 @@
+"""Workloads, their groups and their pods."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+
+from dwx.config import Settings
+from dwx.metrics.table import Metric, Table, Value, amount_metrics
+from dwx.model.objects import Ref
+from dwx.model.snapshot import Snapshot
+from dwx.model.workload import Group, Workload
+
+LABELS = ("namespace", "kind", "workload", "type", "owner", "source")
+
+
+def identity(workload: Workload) -> tuple[str, ...]:
+    return workload.namespace, workload.kind, workload.name, workload.type, workload.owner, workload.source
+
+
+def exported(snapshot: Snapshot, settings: Settings) -> Mapping[Ref, Workload]:
+    """The workloads that get series. Past a namespace's limit, those that hold resources come first."""
+    if not (excess := _excess(snapshot, settings)):
+        return snapshot.workloads
+    kept = dict(snapshot.workloads)
+    for namespace, count in excess.items():
+        crowd = [workload for workload in kept.values() if workload.namespace == namespace]
+        crowd.sort(key=lambda each: (not each.holds_resources, each.created or 0, each.sort_key))
+        for workload in crowd[-count:]:
+            del kept[workload.ref]
+    return kept
+
+
+def _excess(snapshot: Snapshot, settings: Settings) -> dict[str, int]:
+    limit = settings.max_workloads_per_namespace
+    if len(snapshot.workloads) <= limit:
+        return {}
+    counts = Counter(ref.namespace for ref in snapshot.workloads)
+    return {namespace: count - limit for namespace, count in counts.items() if count > limit}
+
+
+def _group_metric(suffix: str, help_: str, value: Callable[[Group], float | None]) -> Metric[Workload]:
+    def by_group(workload: Workload) -> Value:
+        return {group.name: value(group) for group in _several_groups(workload)}
+
+    return Metric(f"dwx_workload_group_{suffix}", help_, by_group, ("group",))
+
+
+def _several_groups(workload: Workload) -> tuple[Group, ...]:
+    return workload.groups if len(workload.groups) > 1 else ()
+
+
+WORKLOADS = Table[Workload](
+    title="Workloads",
+    rows=exported,
+    labels=LABELS,
+    identity=identity,
+    metrics=(
+        Metric(
+            "dwx_workload_info",
+            "1 for each workload. A label with no value is empty.",
+            lambda w: {(w.dashboard_url, w.stop_url, w.queue, w.team): 1},
+            ("dashboard_url", "stop_url", "queue", "team"),
+        ),
+        Metric(
+            "dwx_workload_phase",
+            "1 for the current phase: queued, suspended, pending, running, stopping, succeeded or failed.",
+            lambda w: {w.phase: 1} if w.phase else None,
+            ("phase",),
+        ),
+        Metric("dwx_workload_creation_timestamp_seconds", "When it was created.", lambda w: w.created),
+        Metric(
+            "dwx_workload_expected_until_timestamp_seconds",
+            "Until when it is meant to run, from the annotation dwx/expected-until.",
+            lambda w: w.expected_until,
+        ),
+        Metric(
+            "dwx_workload_workers",
+            "Worker pods that exist, have not finished and are not being deleted.",
+            lambda w: w.workers,
+        ),
+        Metric("dwx_workload_workers_ready", "Worker pods that are Ready.", lambda w: w.workers_ready),
+        Metric(
+            "dwx_workload_workers_desired",
+            "Worker pods that the spec asks for. Absent when there is no spec.",
+            lambda w: w.workers_desired,
+        ),
+        *amount_metrics(
+            "dwx_workload_worker",
+            "{} of one worker of the largest group: its main container's limit, else its request.",
+            lambda w: w.worker,
+        ),
+        *amount_metrics(
+            "dwx_workload_allocated",
+            "{} that the scheduler has reserved for its unfinished pods, heads and sidecars included.",
+            lambda w: w.allocated,
+        ),
+        *amount_metrics(
+            "dwx_workload_waiting",
+            "{} that its unscheduled pods or queued templates ask for. Absent when nothing waits.",
+            lambda w: w.waiting,
+        ),
+        Metric(
+            "dwx_workload_ray_cluster_info",
+            "1 for each Ray workload, naming its RayCluster, or itself where it is known by labels alone.",
+            lambda w: {w.ray_cluster: 1} if w.type == "ray" else None,
+            ("ray_cluster",),
+        ),
+        Metric(
+            "dwx_workload_port_forward_info",
+            "1 where a dashboard has no link, with the arguments for kubectl port-forward.",
+            lambda w: {(to.target, to.ports, to.path): 1} if (to := w.port_forward) else None,
+            ("target", "port", "path"),
+        ),
+        Metric(
+            "dwx_workload_logs_info",
+            "1 with the link to its logs, where the setting logs_url gives one.",
+            lambda w: {w.logs_url: 1} if w.logs_url else None,
+            ("logs_url",),
+        ),
+    ),
+)
+
+GROUPS = Table[Workload](
+    title="Worker groups, where a workload has more than one",
+    rows=exported,
+    labels=LABELS,
+    identity=identity,
+    metrics=(
+        _group_metric("workers", "Workers of the group.", lambda group: group.workers),
+        _group_metric("workers_ready", "Workers of the group that are Ready.", lambda group: group.ready),
+        _group_metric("workers_desired", "Workers that the group asks for.", lambda group: group.desired),
+        _group_metric(
+            "worker_cpu_cores", "CPU cores of one worker of the group.", lambda group: group.size.cpu
+        ),
+        _group_metric(
+            "worker_memory_bytes", "Memory of one worker of the group.", lambda group: group.size.memory
+        ),
+        Metric(
+            "dwx_workload_group_worker_gpus",
+            "Accelerators of one worker of the group.",
+            lambda w: {(g.name, name): n for g in _several_groups(w) for name, n in g.size.gpus.items()},
+            ("group", "resource"),
+        ),
+    ),
+)
+
+PODS = Table[Workload](
+    title="Pods",
+    rows=lambda snapshot, settings: exported(snapshot, settings) if settings.pod_metrics else {},
+    labels=LABELS,
+    identity=identity,
+    metrics=(
+        Metric(
+            "dwx_workload_pod_info",
+            "1 for each unfinished pod of a workload. The setting pod_metrics switches it off.",
+            lambda w: {(pod.name, pod.node, role.name): 1 for pod, role in w.members if not pod.finished},
+            ("pod", "node", "role"),
+        ),
+    ),
+)
+
+LIMITS = Table[tuple[str, int]](
+    title="Limits",
+    rows=lambda snapshot, settings: {row[0]: row for row in _excess(snapshot, settings).items()},
+    labels=("namespace",),
+    identity=lambda row: row[:1],
+    metrics=(
+        Metric(
+            "dwx_exporter_dropped_workloads",
+            "Workloads that have no series because the namespace is past max_workloads_per_namespace.",
+            lambda row: row[1],
+        ),
+    ),
+)
+
+TABLES = (WORKLOADS, GROUPS, PODS, LIMITS)

@@ -1,0 +1,52 @@
+"""How metrics are declared: a table has a row for each record, and a metric is a function of the row."""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from dwx.config import Settings
+from dwx.model.quantity import Amounts
+from dwx.model.snapshot import Snapshot
+
+R = TypeVar("R")
+
+Value = float | None | Mapping[Any, float | None]
+"""A number; None for no series; or numbers by the metric's own labels: a string for one, else a tuple."""
+
+
+@dataclass(frozen=True)
+class Metric(Generic[R]):
+    name: str
+    help: str
+    value: Callable[[R], Value]
+    labels: tuple[str, ...] = ()
+
+    @property
+    def type(self) -> str:
+        return "counter" if self.name.endswith("_total") else "gauge"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Table(Generic[R]):
+    title: str
+    rows: Callable[[Snapshot, Settings], Mapping[Any, R]]
+    """A row is rendered again only when it no longer equals the last one with its key."""
+    labels: tuple[str, ...] = ()
+    identity: Callable[[R], tuple[str, ...]] = lambda _: ()
+    """The values of `labels`. A named cluster's `cluster` label is added to them."""
+    metrics: tuple[Metric[R], ...]
+
+
+def one_row(record: R | None) -> Mapping[Hashable, R]:
+    return {} if record is None else {"": record}
+
+
+def amount_metrics(prefix: str, help_: str, amounts: Callable[[R], Amounts | None]) -> Iterator[Metric[R]]:
+    """Cores, bytes and accelerators under one prefix. `help_` has a `{}` for the resource."""
+
+    def part(name: str) -> Callable[[R], Value]:
+        return lambda row: getattr(amounts(row), name, None)
+
+    yield Metric(f"{prefix}_cpu_cores", help_.format("CPU cores"), part("cpu"))
+    yield Metric(f"{prefix}_memory_bytes", help_.format("Memory"), part("memory"))
+    yield Metric(f"{prefix}_gpus", help_.format("Accelerators"), part("gpus"), ("resource",))

@@ -1,0 +1,1 @@
+"""Slim Kubernetes objects, quantities, and the records that dwx derives from them."""

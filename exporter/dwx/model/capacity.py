@@ -1,0 +1,61 @@
+"""Nodes, and a cluster's totals."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+
+from dwx.model.core import Node
+from dwx.model.quantity import Amounts, Resources
+
+DISK = "ephemeral-storage"
+
+
+class NodeState(StrEnum):
+    AVAILABLE = "available"
+    CORDONED = "cordoned"
+    NOT_READY = "not_ready"
+    FAILED = "failed"
+    """The kubelet has stopped reporting, so its state is unknown."""
+
+
+@dataclass(frozen=True, slots=True)
+class Room(Amounts):
+    disk: float | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class NodeRecord:
+    node: Node
+    pool: str
+    pool_label: str
+    """The label that gave the pool."""
+    gpu_model: str
+    state: NodeState
+    pressures: Mapping[str, bool]
+    """Each condition that the node reports as true or false, other than Ready."""
+    capacity: Room
+    allocatable: Room
+    requested: Room | None
+    """By all pods, not only workloads. None where dwx cannot see every namespace's pods."""
+    requests: Resources | None
+    """The same for every resource, `pods` among them."""
+    logs_url: str
+    logs_command: str
+
+    @property
+    def name(self) -> str:
+        return self.node.name
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ClusterSummary:
+    workloads: Mapping[str, int]
+    """Those that have not ended, by type."""
+    workloads_by_node: Mapping[str, Mapping[str, int]]
+    """For each node, the workloads that hold room on it, by type."""
+    nodes: Mapping[NodeState, int] | None
+    capacity: Room | None
+    allocatable: Room | None
+    requested: Room | None
+    other_gpus: Resources | None
+    """Accelerators held by pods that belong to no workload."""

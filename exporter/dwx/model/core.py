@@ -1,0 +1,109 @@
+"""The built-in kinds, other than pods, that several parts of dwx read."""
+
+from dwx.model.objects import Count, Kind, Object, Slim, Status, Time
+from dwx.model.podspec import PodTemplate
+from dwx.model.quantity import Quantity
+
+
+class Taint(Slim, frozen=True):
+    key: str = ""
+    value: str = ""
+    effect: str = ""
+
+
+class NodeSpec(Slim, frozen=True):
+    unschedulable: bool = False
+    taints: tuple[Taint, ...] = ()
+
+
+class NodeInfo(Slim, frozen=True):
+    kubelet_version: str = ""
+
+
+class NodeStatus(Status, frozen=True):
+    capacity: dict[str, Quantity] = {}
+    allocatable: dict[str, Quantity] = {}
+    node_info: NodeInfo = NodeInfo()
+
+
+class Node(Object, frozen=True):
+    spec: NodeSpec = NodeSpec()
+    status: NodeStatus = NodeStatus()
+
+
+class DeploymentSpec(Slim, frozen=True):
+    replicas: Count = 1
+    template: PodTemplate = PodTemplate()
+
+
+class DeploymentStatus(Status, frozen=True):
+    available_replicas: Count = 0
+
+
+class Deployment(Object, frozen=True):
+    spec: DeploymentSpec = DeploymentSpec()
+    status: DeploymentStatus = DeploymentStatus()
+
+
+class JobSpec(Slim, frozen=True):
+    parallelism: Count = 1
+    completions: Count | None = None
+    suspend: bool = False
+    template: PodTemplate = PodTemplate()
+
+
+class JobStatus(Status, frozen=True):
+    succeeded: Count = 0
+
+
+class Job(Object, frozen=True):
+    spec: JobSpec = JobSpec()
+    status: JobStatus = JobStatus()
+
+
+class InvolvedObject(Slim, frozen=True):
+    api_version: str = ""
+    kind: str = ""
+    namespace: str = ""
+    name: str = ""
+    uid: str = ""
+
+
+class EventSeries(Slim, frozen=True):
+    count: Count = 1
+    last_observed_time: Time | None = None
+
+
+class Event(Object, frozen=True):
+    involved_object: InvolvedObject = InvolvedObject()
+    type: str = ""
+    reason: str = ""
+    message: str = ""
+    count: Count = 1
+    last_timestamp: Time | None = None
+    event_time: Time | None = None
+    series: EventSeries | None = None
+
+    @property
+    def occurrences(self) -> int:
+        return max(1, self.series.count if self.series else self.count)
+
+    @property
+    def last_seen(self) -> float:
+        """Old and new event writers fill different fields."""
+        observed = self.series.last_observed_time if self.series else None
+        time = observed or self.last_timestamp or self.event_time
+        return time.timestamp() if time else self.created or 0
+
+
+def _subject(event: Event) -> list[tuple[str, str, str]]:
+    about = event.involved_object
+    return [(about.kind, about.namespace, about.name)] if event.type == "Warning" else []
+
+
+NAMESPACE = Kind("", "Namespace", "namespaces", Object, namespaced=False)
+NODE = Kind("", "Node", "nodes", Node, namespaced=False)
+DEPLOYMENT = Kind("apps", "Deployment", "deployments", Deployment)
+JOB = Kind("batch", "Job", "jobs", Job)
+EVENT = Kind("", "Event", "events", Event, field_selector="type=Warning", index=_subject)
+"""`View.find(EVENT, (kind name, namespace, name))` gives the warnings about one object."""

@@ -1,0 +1,8 @@
+"""Why a workload waits."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Findings:
+    pass

@@ -1,0 +1,177 @@
+"""What every Kubernetes object has. A subclass names only the fields that dwx reads; the rest is skipped."""
+
+from collections.abc import Callable, Hashable, Iterable
+from datetime import datetime
+from typing import Annotated, Any, Generic, NamedTuple, TypeVar
+
+import msgspec
+
+Time = Annotated[datetime, msgspec.Meta(tz=True)]
+Count = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
+
+
+class Slim(msgspec.Struct, frozen=True, rename="camel", gc=False):
+    """Part of an object. Give every field a default: a value that cannot be read falls back to it."""
+
+
+class OwnerReference(Slim, frozen=True):
+    api_version: str = ""
+    kind: str = ""
+    name: str = ""
+    uid: str = ""
+    controller: bool = False
+
+    @property
+    def group(self) -> str:
+        return self.api_version.rpartition("/")[0]
+
+
+class Metadata(Slim, frozen=True):
+    name: str = ""
+    namespace: str = ""
+    uid: str = ""
+    resource_version: str = ""
+    creation_timestamp: Time | None = None
+    deletion_timestamp: Time | None = None
+    labels: dict[str, str] = {}
+    annotations: dict[str, str] = {}
+    owner_references: tuple[OwnerReference, ...] = ()
+    finalizers: tuple[str, ...] = ()
+
+
+class Condition(Slim, frozen=True):
+    type: str = ""
+    status: str = ""
+    reason: str = ""
+    message: str = ""
+    last_transition_time: Time | None = None
+
+    @property
+    def holds(self) -> bool:
+        return self.status == "True"
+
+
+class Status(Slim, frozen=True):
+    conditions: tuple[Condition, ...] = ()
+
+    def condition(self, type_: str) -> Condition | None:
+        return next((condition for condition in self.conditions if condition.type == type_), None)
+
+    def holds(self, type_: str) -> bool:
+        return any(condition.type == type_ and condition.holds for condition in self.conditions)
+
+
+T = TypeVar("T", bound="Object")
+T_co = TypeVar("T_co", bound="Object", covariant=True)
+
+
+class Kind(Generic[T_co]):
+    """A kind of object: where the API serves it, and the struct that it decodes to."""
+
+    def __init__(
+        self,
+        group: str,
+        name: str,
+        plural: str,
+        schema: type[T_co],
+        *,
+        versions: tuple[str, ...] = ("v1",),
+        namespaced: bool = True,
+        label: str = "",
+        index: Callable[[Any], Iterable[Hashable]] | None = None,
+        field_selector: str = "",
+    ) -> None:
+        self.group, self.name, self.plural, self.schema = group, name, plural, schema
+        self.versions = versions
+        """The versions that `schema` can read, the preferred one first."""
+        self.namespaced = namespaced
+        self.label = label or name
+        """The value of the `kind` label."""
+        self.index = index
+        """The keys under which `View.find` returns an object."""
+        self.field_selector = field_selector
+
+    @property
+    def resource(self) -> str:
+        """The name that kubectl and RBAC messages use, such as `rayclusters.ray.io`."""
+        return f"{self.plural}.{self.group}" if self.group else self.plural
+
+    def __repr__(self) -> str:
+        return f"Kind({self.group}/{self.name})"
+
+
+class Ref(NamedTuple):
+    """Names one object, or one workload. The namespace is empty for a cluster-scoped kind."""
+
+    kind: Kind["Object"]
+    namespace: str
+    name: str
+
+    def __str__(self) -> str:
+        return "/".join(filter(None, (self.namespace, self.kind.label, self.name)))
+
+
+class Object(Slim, frozen=True):
+    metadata: Metadata = Metadata()
+    # Set after decoding, since the items of a list do not say what they are.
+    _kind: Any = msgspec.field(default=None, name="dwx/kind")
+    problems: tuple[str, ...] = msgspec.field(default=(), name="dwx/problems")
+    """The values that could not be read and were left out."""
+
+    @property
+    def kind(self) -> Kind["Object"]:
+        kind: Kind[Object] = self._kind
+        return kind
+
+    @property
+    def ref(self) -> Ref:
+        return Ref(self._kind, self.metadata.namespace, self.metadata.name)
+
+    @property
+    def name(self) -> str:
+        return self.metadata.name
+
+    @property
+    def namespace(self) -> str:
+        return self.metadata.namespace
+
+    @property
+    def uid(self) -> str:
+        return self.metadata.uid
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return self.metadata.labels
+
+    @property
+    def annotations(self) -> dict[str, str]:
+        return self.metadata.annotations
+
+    @property
+    def owners(self) -> tuple[OwnerReference, ...]:
+        return self.metadata.owner_references
+
+    @property
+    def created(self) -> float | None:
+        return seconds(self.metadata.creation_timestamp)
+
+    @property
+    def deleting(self) -> bool:
+        return self.metadata.deletion_timestamp is not None
+
+    def tag(self, key: str) -> str:
+        """The annotation with this key, else the label, else nothing."""
+        return self.metadata.annotations.get(key, "").strip() or self.metadata.labels.get(key, "")
+
+    def owner_of_kind(self, *kinds: Kind["Object"]) -> OwnerReference | None:
+        wanted = [(kind.group, kind.name) for kind in kinds]
+        return next((owner for owner in self.owners if (owner.group, owner.kind) in wanted), None)
+
+
+def seconds(time: datetime | None) -> float | None:
+    return time.timestamp() if time else None
+
+
+def pod_group(framework: str) -> Kind[Object]:
+    """The kind of a workload that is known by its pods' labels alone. The API serves no such thing."""
+    return Kind(f"dwx/{framework}", "Pods", "", Object)

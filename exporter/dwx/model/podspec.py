@@ -1,0 +1,198 @@
+"""A pod's spec, and what it comes to for the scheduler."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import msgspec
+
+from dwx.model.objects import Slim
+from dwx.model.quantity import Quantity, Resources, peak, total
+
+DEFAULT_CONTAINER = "kubectl.kubernetes.io/default-container"
+
+_INJECTED_SIDECARS = frozenset(
+    {"istio-proxy", "linkerd-proxy", "envoy-sidecar", "kuma-sidecar", "consul-dataplane", "queue-proxy"}
+    | {"oauth-proxy", "kube-rbac-proxy", "vault-agent", "cloud-sql-proxy", "gke-gcsfuse-sidecar", "daprd"}
+    | {"metrics-logger-and-collector", "otc-container", "wait"}
+)
+
+
+class Requirements(Slim, frozen=True):
+    requests: dict[str, Quantity] = {}
+    limits: dict[str, Quantity] = {}
+
+
+class Port(Slim, frozen=True):
+    name: str = ""
+    container_port: int = 0
+    host_port: int = 0
+
+
+class Container(Slim, frozen=True):
+    name: str = ""
+    resources: Requirements = Requirements()
+    ports: tuple[Port, ...] = ()
+    restart_policy: str = ""
+
+    @property
+    def requests(self) -> Resources:
+        """A missing request takes the limit. The API server does that for pods, but not for templates."""
+        return {**self.resources.limits, **self.resources.requests}
+
+
+class Expression(Slim, frozen=True):
+    key: str = ""
+    operator: str = ""
+    values: tuple[str, ...] = ()
+
+
+class NodeSelectorTerm(Slim, frozen=True):
+    match_expressions: tuple[Expression, ...] = ()
+    match_fields: tuple[Expression, ...] = ()
+
+
+class NodeSelector(Slim, frozen=True):
+    node_selector_terms: tuple[NodeSelectorTerm, ...] = ()
+
+
+_REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
+
+
+class NodeAffinity(Slim, frozen=True):
+    required: NodeSelector | None = msgspec.field(default=None, name=_REQUIRED)
+
+
+class PodAffinity(Slim, frozen=True):
+    required: tuple[Slim, ...] = msgspec.field(default=(), name=_REQUIRED)
+
+
+class Affinity(Slim, frozen=True):
+    node_affinity: NodeAffinity = NodeAffinity()
+    pod_affinity: PodAffinity = PodAffinity()
+    pod_anti_affinity: PodAffinity = PodAffinity()
+
+
+class Toleration(Slim, frozen=True):
+    key: str = ""
+    operator: str = ""
+    value: str = ""
+    effect: str = ""
+
+
+class SpreadConstraint(Slim, frozen=True):
+    when_unsatisfiable: str = ""
+
+
+class Named(Slim, frozen=True):
+    name: str = ""
+
+
+class VolumeClaim(Slim, frozen=True):
+    claim_name: str = ""
+
+
+class Volume(Slim, frozen=True):
+    persistent_volume_claim: VolumeClaim | None = None
+
+
+class ResourceClaim(Slim, frozen=True):
+    name: str = ""
+    resource_claim_name: str = ""
+    resource_claim_template_name: str = ""
+
+
+class PodSpec(Slim, frozen=True):
+    containers: tuple[Container, ...] = ()
+    init_containers: tuple[Container, ...] = ()
+    resources: Requirements = Requirements()
+    overhead: dict[str, Quantity] = {}
+    node_name: str = ""
+    node_selector: dict[str, str] = {}
+    affinity: Affinity = Affinity()
+    tolerations: tuple[Toleration, ...] = ()
+    topology_spread_constraints: tuple[SpreadConstraint, ...] = ()
+    scheduling_gates: tuple[Named, ...] = ()
+    scheduler_name: str = ""
+    volumes: tuple[Volume, ...] = ()
+    resource_claims: tuple[ResourceClaim, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Shape:
+    """A spec with its arithmetic done. Pods that are alike share one."""
+
+    spec: PodSpec
+    requests: Resources
+    """What the scheduler reserves for the whole pod."""
+    size: Resources
+    """The main container's limits, else its requests."""
+
+    def port(self, name: str) -> int | None:
+        ports = (port for container in self.spec.containers for port in container.ports)
+        return next((port.container_port for port in ports if port.name == name), None)
+
+
+class TemplateMetadata(Slim, frozen=True):
+    labels: dict[str, str] = {}
+    annotations: dict[str, str] = {}
+
+
+class PodTemplate(Slim, frozen=True):
+    metadata: TemplateMetadata = TemplateMetadata()
+    spec: PodSpec = PodSpec()
+
+    @property
+    def shape(self) -> Shape:
+        return shape_of(self.spec, self.metadata.annotations.get(DEFAULT_CONTAINER, ""))
+
+
+Resize = tuple[str, dict[str, Quantity], dict[str, Quantity]]
+"""A container's name, what the kubelet has allocated to it, and what it really runs with."""
+
+_ShapeKey = tuple[PodSpec, str, list[Resize], bool]
+_encode_key = msgspec.msgpack.Encoder(enc_hook=float).encode
+_decode_key = msgspec.msgpack.Decoder(_ShapeKey, dec_hook=lambda _, amount: Quantity(amount)).decode
+
+
+def shape_of(
+    spec: PodSpec, main: str = "", resizes: Sequence[Resize] = (), resize_infeasible: bool = False
+) -> Shape:
+    # Encoding is the quickest way to make a spec hashable.
+    return _shape(_encode_key((spec, main, resizes, resize_infeasible)))
+
+
+@lru_cache(maxsize=4096)
+def _shape(key: bytes) -> Shape:
+    spec, main, resizes, resize_infeasible = _decode_key(key)
+    shape = Shape(spec, _requests(spec, {}), _size(spec, main))
+    if not resizes:
+        return shape
+    # While a resize is under way the scheduler counts the largest of what is asked, granted and in force.
+    granted = _requests(spec, {name: allocated or actual for name, allocated, actual in resizes})
+    in_force = _requests(spec, {name: actual or allocated for name, allocated, actual in resizes})
+    return replace(shape, requests=peak([granted, in_force, {} if resize_infeasible else shape.requests]))
+
+
+def _requests(spec: PodSpec, instead: dict[str, dict[str, Quantity]]) -> Resources:
+    def asked(containers: Iterable[Container]) -> Resources:
+        return total({**each.requests, **instead.get(each.name, {})} for each in containers)
+
+    sidecars: list[Container] = []
+    stages = []
+    for container in spec.init_containers:
+        if container.restart_policy == "Always":
+            sidecars.append(container)
+        else:
+            stages.append(asked([*sidecars, container]))
+    needed = peak([*stages, asked([*sidecars, *spec.containers])])
+    return total([{**spec.resources.limits, **needed, **spec.resources.requests}, spec.overhead])
+
+
+def _size(spec: PodSpec, main: str) -> Resources:
+    def rank(container: Container) -> tuple[bool, bool]:
+        return not (main and container.name == main), container.name in _INJECTED_SIDECARS
+
+    own = min(spec.containers, key=rank, default=Container()).resources
+    # Pod-level resources bound a container that names none of its own.
+    return {**spec.resources.requests, **spec.resources.limits, **own.requests, **own.limits}

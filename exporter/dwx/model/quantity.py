@@ -1,0 +1,103 @@
+"""Kubernetes quantities, and arithmetic on sets of them."""
+
+import math
+import re
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import lru_cache
+from typing import Self
+
+Resources = Mapping[str, float]
+"""Resource name to amount, in base units: cores, bytes, devices."""
+
+_SUFFIXES = {
+    **{suffix: Decimal(1000) ** power for power, suffix in enumerate(("n", "u", "m", "", *"kMGTPE"), -3)},
+    **{f"{letter}i": Decimal(1024) ** power for power, letter in enumerate("KMGTPE", 1)},
+}
+_QUANTITY = re.compile(r"([+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+))(?:([eE][+-]?[0-9]{1,3})|([a-zA-Z]{0,2}))")
+_LONGEST = 64
+_LARGEST = 2**63
+
+# nvidia.com/gpumem, gpucores and Intel's *_monitoring are shares and probes, not devices.
+_ACCELERATOR = re.compile(
+    r"nvidia\.com/(gpu(\.shared)?|mig-.+)|amd\.com/gpu|habana\.ai/gaudi|google\.com/tpu"
+    r"|gpu\.intel\.com/(i915|xe)|aws\.amazon\.com/neuron(core|device)?"
+)
+
+
+class Quantity(float):
+    """Marks a field that Kubernetes writes as `500m` or `4Gi`."""
+
+    __slots__ = ()
+
+
+UNREADABLE = Quantity(math.inf)
+"""Stands for an amount that could not be read. It spoils every sum it joins, which is then left out."""
+
+
+def parse_quantity(value: object) -> Quantity:
+    """The amount in base units, rounded up to a thousandth as Kubernetes does."""
+    if type(value) not in (str, int, float):
+        raise ValueError("not a quantity such as 500m or 4Gi")
+    return _parse(str(value))
+
+
+@lru_cache(maxsize=4096)
+def _parse(text: str) -> Quantity:
+    match = _QUANTITY.fullmatch(text.strip()) if len(text) <= _LONGEST else None
+    if not match or (match[3] or "") not in _SUFFIXES:
+        raise ValueError(f"{text[:_LONGEST]!r} is not a quantity such as 500m or 4Gi")
+    amount = Decimal(match[1] + (match[2] or "")) * _SUFFIXES[match[3] or ""]
+    if not 0 <= amount <= _LARGEST:
+        raise ValueError(f"{text!r} is negative or too large")
+    return Quantity(math.ceil(amount * 1000) / 1000)
+
+
+def total(parts: Iterable[Resources]) -> dict[str, float]:
+    result: dict[str, float] = {}
+    for part in parts:
+        for name, amount in part.items():
+            result[name] = result.get(name, 0.0) + amount
+    # Rounding makes 0.1 + 0.2 come to 0.3, in any order.
+    return {name: round(amount, 3) for name, amount in result.items()}
+
+
+def peak(parts: Iterable[Resources]) -> dict[str, float]:
+    result: dict[str, float] = {}
+    for part in parts:
+        for name, amount in part.items():
+            result[name] = max(result.get(name, 0.0), amount)
+    return result
+
+
+def times(resources: Resources, count: int) -> dict[str, float]:
+    return {name: amount * count for name, amount in resources.items()} if count else {}
+
+
+@lru_cache(maxsize=256)
+def is_accelerator(resource: str, others: tuple[str, ...] = ()) -> bool:
+    return resource in others or bool(_ACCELERATOR.fullmatch(resource))
+
+
+@dataclass(frozen=True, slots=True)
+class Amounts:
+    """Cores, bytes and accelerators. None means unknown; each accelerator keeps its resource name."""
+
+    cpu: float | None
+    memory: float | None
+    gpus: Resources
+
+    @classmethod
+    def of(cls, resources: Resources, accelerators: Collection[str] = (), *, unset: float | None = 0) -> Self:
+        """`unset` is what a resource that is not named comes to: nothing in a sum, unknown in a size."""
+        cpu, memory = (resources.get(name, unset) for name in ("cpu", "memory"))
+        gpus = {
+            name: float(amount)
+            for name, amount in sorted(resources.items())
+            if 0 < amount < UNREADABLE and is_accelerator(name, tuple(accelerators))
+        }
+        return cls(None if cpu == UNREADABLE else cpu, None if memory == UNREADABLE else memory, gpus)
+
+
+UNKNOWN_AMOUNTS = Amounts(None, None, {})

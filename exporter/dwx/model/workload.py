@@ -1,0 +1,142 @@
+"""The Workload record, which metrics, pages, the API and the command line all read."""
+
+import shlex
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from dwx.model.objects import Ref
+from dwx.model.pod import Pod
+from dwx.model.podspec import Shape
+from dwx.model.quantity import Amounts
+
+UNKNOWN_OWNER = "unknown"
+PROTECTED = "dwx/protected"
+
+
+class Phase(StrEnum):
+    QUEUED = "queued"
+    SUSPENDED = "suspended"
+    PENDING = "pending"
+    RUNNING = "running"
+    STOPPING = "stopping"
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+
+
+class Role(NamedTuple):
+    """What a pod does in its workload."""
+
+    name: str
+    group: str | None = None
+    """The worker group. Heads, schedulers, launchers and the like have none."""
+
+    @property
+    def is_worker(self) -> bool:
+        return self.group is not None
+
+
+class PodSet(NamedTuple):
+    """Pods that a spec asks for."""
+
+    role: Role
+    replicas: int
+    shape: Shape | None
+
+
+class Member(NamedTuple):
+    pod: Pod
+    role: Role
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    name: str
+    workers: int | None
+    ready: int | None
+    desired: int | None
+    size: Amounts
+
+
+@dataclass(frozen=True, slots=True)
+class PortForward:
+    """How to reach a dashboard that has no link."""
+
+    namespace: str
+    target: str
+    ports: str
+    path: str
+
+    @property
+    def command(self) -> str:
+        return shlex.join(["kubectl", "port-forward", "-n", self.namespace, self.target, self.ports])
+
+    @property
+    def url(self) -> str:
+        return f"http://localhost:{self.ports.partition(':')[0]}{self.path}"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Workload:
+    """One Ray cluster, Dask cluster, training job or notebook. None means unknown, never zero."""
+
+    ref: Ref
+    id: str
+    """The object's uid, else the oldest pod's: it changes when a namesake takes the workload's place."""
+    cluster: str
+    type: str
+    owner: str
+    source: str
+    team: str
+    queue: str
+    phase: Phase | None
+    created: float | None
+    finished: float | None
+    expected_until: float | None
+
+    workers: int | None
+    workers_ready: int | None
+    workers_desired: int | None
+    worker: Amounts
+    groups: tuple[Group, ...]
+    allocated: Amounts
+    waiting: Amounts | None
+
+    dashboard_url: str
+    port_forward: PortForward | None
+    stop_url: str
+    logs_url: str
+    logs_command: str
+    ray_cluster: str
+    protected: bool
+
+    members: tuple[Member, ...]
+    nodes: tuple[str, ...]
+    """Those on which it holds room."""
+    parts: tuple[Ref, ...]
+    """The objects between the workload and its pods, such as a RayJob's RayCluster."""
+    pod_sets: tuple[PodSet, ...]
+
+    @property
+    def namespace(self) -> str:
+        return self.ref.namespace
+
+    @property
+    def kind(self) -> str:
+        return self.ref.kind.label
+
+    @property
+    def name(self) -> str:
+        return self.ref.name
+
+    @property
+    def sort_key(self) -> tuple[str, ...]:
+        return self.cluster, self.namespace, self.name, self.kind, self.type
+
+    @property
+    def ended(self) -> bool:
+        return self.phase in (Phase.SUCCEEDED, Phase.FAILED)
+
+    @property
+    def holds_resources(self) -> bool:
+        return bool(self.nodes)

@@ -1,0 +1,85 @@
+"""One node: its pool, its health, and what its pods have reserved."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from dwx.config import Settings
+from dwx.model.capacity import DISK, NodeRecord, NodeState, Room
+from dwx.model.core import NODE, Node
+from dwx.model.objects import Object
+from dwx.model.pod import POD
+from dwx.model.quantity import UNREADABLE, Amounts, Resources, is_accelerator, total
+from dwx.model.view import Link, View
+from dwx.workloads.devices import reserved_by
+from dwx.workloads.links import fill_template
+
+_PRESSURES = ("MemoryPressure", "DiskPressure", "PIDPressure", "NetworkUnavailable")
+_MODEL_LABELS = (
+    "dwx/gpu-model",
+    "nvidia.com/gpu.product",
+    "amd.com/gpu.product-name",
+    "cloud.google.com/gke-accelerator",
+    "cloud.google.com/gke-tpu-accelerator",
+    "k8s.amazonaws.com/accelerator",
+    "karpenter.k8s.aws/instance-gpu-name",
+    "kubernetes.azure.com/accelerator",
+)
+
+
+@dataclass(frozen=True)
+class NodeDeriver:
+    settings: Settings
+    cluster: str
+
+    def subjects(self, obj: Object, link: Link | None) -> tuple[str, ...]:
+        return (obj.name,) if obj.kind is NODE else ()
+
+    def derive(self, view: View, name: str) -> NodeRecord | None:
+        if (node := view.get(NODE, "", name)) is None:
+            return None
+        accelerators = self.settings.accelerators
+        requests = None
+        if view.sees(POD):
+            pods = view.find(POD, name)
+            requests = total([reserved_by(view, pods), {"pods": len(pods)}])
+        # A device that has dropped to zero keeps its series: that drop is what an alert looks for.
+        devices = [*node.status.capacity, *node.status.allocatable, *(requests or ())]
+        pool_label = next((key for key in self.settings.pool_labels if node.labels.get(key)), "")
+        return NodeRecord(
+            node=node,
+            pool=node.labels.get(pool_label, ""),
+            pool_label=pool_label,
+            gpu_model=next((node.labels[key] for key in _MODEL_LABELS if node.labels.get(key)), ""),
+            state=_state(node),
+            pressures={
+                each.type: each.holds
+                for each in node.status.conditions
+                if each.type in _PRESSURES and each.status != "Unknown"
+            },
+            capacity=_room(node.status.capacity, (), accelerators, None),
+            allocatable=_room(node.status.allocatable, tuple(node.status.capacity), accelerators, None),
+            requested=None if requests is None else _room(requests, devices, accelerators, 0),
+            requests=requests,
+            logs_url=fill_template(self.settings.node_logs_url, {"node": name, "cluster": self.cluster}),
+            logs_command=shlex.join(["kubectl", "get", "--raw", f"/api/v1/nodes/{name}/proxy/logs/"]),
+        )
+
+
+def _state(node: Node) -> NodeState:
+    ready = node.status.condition("Ready")
+    if ready and ready.status == "Unknown":
+        return NodeState.FAILED
+    if not (ready and ready.holds):
+        return NodeState.NOT_READY
+    return NodeState.CORDONED if node.spec.unschedulable else NodeState.AVAILABLE
+
+
+def _room(
+    resources: Resources, also: Sequence[str], accelerators: tuple[str, ...], unset: float | None
+) -> Room:
+    amounts = Amounts.of(resources, accelerators, unset=unset)
+    names = sorted(name for name in {*resources, *also} if is_accelerator(name, accelerators))
+    gpus = {name: float(resources.get(name, 0)) for name in names if resources.get(name) != UNREADABLE}
+    disk = resources.get(DISK, unset)
+    return Room(amounts.cpu, amounts.memory, gpus, None if disk == UNREADABLE else disk)

@@ -1,0 +1,65 @@
+"""Figures as people write and read them, and text that is safe to show."""
+
+import re
+from urllib.parse import urlsplit
+
+MAX_URL_LENGTH = 2048
+
+_SECONDS = {"w": 604800, "d": 86400, "h": 3600, "m": 60, "s": 1, "ms": 0.001}
+_DURATION_PART = re.compile(r"([0-9]{1,9}(?:\.[0-9]{1,9})?)(ms|[wdhms])")
+_SPREADSHEET_FORMULA = ("=", "+", "-", "@")
+
+
+def parse_duration(text: str) -> float:
+    """Seconds in a duration such as `90s`, `5m` or `1h30m`."""
+    parts = _DURATION_PART.findall(text)
+    if text != "0" and (not parts or "".join(map("".join, parts)) != text):
+        raise ValueError(f"{text!r} is no duration; write it like 90s, 5m, 1h30m or 7d")
+    return float(sum(float(amount) * _SECONDS[unit] for amount, unit in parts))
+
+
+def format_duration(seconds: float) -> str:
+    """The two largest units, such as `3d4h`."""
+    left = max(0, int(seconds))
+    for large, small in ("dh", "hm", "ms"):
+        count, rest = divmod(left, int(_SECONDS[large]))
+        if count:
+            more = rest // int(_SECONDS[small])
+            return f"{count}{large}{more}{small}" if more else f"{count}{large}"
+    return f"{left}s"
+
+
+def format_number(value: float, digits: int = 3) -> str:
+    """No exponent and no trailing zeros: `0.5`, `4`."""
+    return f"{value:.{digits}f}".rstrip("0").rstrip(".")
+
+
+def format_bytes(value: float) -> str:
+    for power, unit in ((50, "Pi"), (40, "Ti"), (30, "Gi"), (20, "Mi"), (10, "Ki")):
+        if value >= 2**power:
+            return format_number(value / 2**power, 1) + unit
+    return format_number(value)
+
+
+def printable(text: str) -> str:
+    """Control characters spelt out, so that a label can neither steer a terminal nor forge a log line."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
+
+
+def spreadsheet_safe(text: str) -> str:
+    """A CSV cell that no spreadsheet runs as a formula."""
+    text = printable(text)
+    return f"'{text}" if text.lstrip().startswith(_SPREADSHEET_FORMULA) else text
+
+
+def is_web_url(url: str) -> bool:
+    """Whether this is an absolute http or https address, with no credentials in it."""
+    if len(url) > MAX_URL_LENGTH or not url.isprintable() or re.search(r"[ \\]", url):
+        return False
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and "@" not in parts.netloc
+    except ValueError:
+        return False

@@ -1,0 +1,42 @@
+"""What Prometheus and the kubelet ask for. None of it needs sign-in, and none of it calls Kubernetes."""
+
+import gzip
+
+from flask import Blueprint, Response, request
+
+from dwx.fleet import Fleet
+from dwx.metrics.exposition import Exposition
+
+_TEXT = "text/plain; version=0.0.4; charset=utf-8"
+_OPENMETRICS = "application/openmetrics-text; version=1.0.0; charset=utf-8"
+
+
+def blueprint(fleet: Fleet, exposition: Exposition) -> Blueprint:
+    routes = Blueprint("monitoring", __name__)
+
+    @routes.get("/metrics")
+    def metrics() -> Response:
+        with exposition.process.scrape_duration.time():
+            openmetrics = "application/openmetrics-text" in request.headers.get("Accept", "")
+            body = exposition.render(fleet.snapshots(), openmetrics=openmetrics)
+            exposition.process.scrape_size.set(len(body))
+            headers = {"Vary": "Accept, Accept-Encoding"}
+            if request.accept_encodings["gzip"]:
+                body, headers["Content-Encoding"] = gzip.compress(body, compresslevel=1), "gzip"
+            return Response(body, headers=headers, content_type=_OPENMETRICS if openmetrics else _TEXT)
+
+    @routes.get("/healthz")
+    def healthz() -> Response:
+        return _plain("ok", 200) if fleet.alive else _plain("A worker thread has died; see the log.", 500)
+
+    @routes.get("/readyz")
+    def readyz() -> Response:
+        if fleet.ready:
+            return _plain("ok", 200)
+        return _plain(" ".join(each.health.problem for each in fleet.snapshots()).strip() or "Starting.", 503)
+
+    return routes
+
+
+def _plain(text: str, status: int) -> Response:
+    return Response(f"{text}\n", status, mimetype="text/plain")

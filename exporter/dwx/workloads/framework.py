@@ -1,0 +1,90 @@
+"""What a framework's file provides. All that frameworks have in common is done elsewhere, once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from dwx.model.objects import Kind, Object, Ref, T
+from dwx.model.pod import Pod
+from dwx.model.view import Link, View
+from dwx.model.workload import Phase, PodSet, Role
+
+
+@dataclass(frozen=True)
+class Family:
+    """A workload's object and everything below it."""
+
+    ref: Ref
+    root: Object | None
+    """None when the object is unseen or gone, and for a workload known by labels alone."""
+    parts: tuple[Object, ...]
+    pods: tuple[Pod, ...]
+    """Sorted by name."""
+    view: View
+
+    def of(self, kind: Kind[T]) -> list[T]:
+        objects: list[Any] = [self.root, *self.parts]
+        return [obj for obj in objects if obj and obj.kind is kind]
+
+    def root_as(self, kind: Kind[T]) -> T | None:
+        return self.of(kind)[0] if self.root and self.root.kind is kind else None
+
+
+class Dashboard(NamedTuple):
+    """Where a workload's own web page listens."""
+
+    services: tuple[str, ...]
+    """Every Service that may lead to it, the likeliest first."""
+    port: int
+    port_name: str = ""
+    page: str = ""
+    """What follows the base path, such as `status`."""
+    pod: str = ""
+    """A pod to forward to, where the Service may not exist."""
+    pod_port: int | None = None
+    """The container's port, where the Service's differs."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Description:
+    """What only the framework knows about one of its workloads."""
+
+    type: str
+    source: str
+    """Used unless a label or an owner says where the workload came from."""
+    role: Callable[[Pod], Role]
+    pod_sets: tuple[PodSet, ...] | None = None
+    """What the spec asks for, also while suspended. None when there is no spec."""
+    suspended: bool = False
+    stopping: bool = False
+    outcome: Phase | None = None
+    finished: float | None = None
+    owner: str = ""
+    dashboard: Dashboard | None = None
+    ray_cluster: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Framework:
+    name: str
+    kinds: tuple[Kind[Object], ...]
+    """The kinds that can be a workload."""
+    parts: tuple[Kind[Object], ...] = ()
+    """Other kinds that it reads."""
+    link: Callable[[Object], Link | None]
+    """What an object is part of. The first framework to answer has it."""
+    describe: Callable[[Family], Description | None]
+    """None when the family is no workload after all."""
+
+
+def link_by_name(obj: Object, kind: Kind[Object], name: str) -> Link:
+    """A link to the object that a label names, held to its uid if an owner reference gives one."""
+    owner = obj.owner_of_kind(kind)
+    return Link(Ref(kind, obj.namespace, name), owner.uid if owner and owner.name == name else "")
+
+
+def link_by_owner(obj: Object, *kinds: Kind[Object]) -> Link | None:
+    for kind in kinds:
+        if owner := obj.owner_of_kind(kind):
+            return Link(Ref(kind, obj.namespace, owner.name), owner.uid)
+    return None

@@ -1,0 +1,36 @@
+"""A workload's phase. Pods outrank status fields, which operators leave stale."""
+
+from dwx.model.workload import Phase
+from dwx.workloads.framework import Description, Family
+from dwx.workloads.queueing import Queueing
+
+
+def phase_of(family: Family, description: Description, queueing: Queueing, sees_pods: bool) -> Phase | None:
+    if description.stopping or (family.root and family.root.deleting):
+        return Phase.STOPPING
+    if description.outcome:
+        return description.outcome
+    alive = [pod for pod in family.pods if pod.alive]
+    if any(pod.phase == "Running" for pod in alive):
+        return Phase.RUNNING
+    if queueing.waiting:
+        return Phase.QUEUED
+    only_leaving = not alive and any(pod.holds_resources for pod in family.pods)
+    if description.suspended or queueing.deactivated:
+        return Phase.STOPPING if only_leaving else Phase.SUSPENDED
+    if family.root is None and family.pods and not alive:
+        return _phase_of_leftovers(family)
+    return Phase.PENDING if sees_pods else None
+
+
+def _phase_of_leftovers(family: Family) -> Phase:
+    """With no object to say otherwise, the last pods tell how it ended."""
+    if not all(pod.finished for pod in family.pods):
+        return Phase.STOPPING
+    return Phase.FAILED if any(pod.phase == "Failed" for pod in family.pods) else Phase.SUCCEEDED
+
+
+def finish_time(family: Family, description: Description, phase: Phase | None) -> float | None:
+    if phase not in (Phase.SUCCEEDED, Phase.FAILED):
+        return None
+    return description.finished or max((pod.finished_at or 0 for pod in family.pods), default=0) or None

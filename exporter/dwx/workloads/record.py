@@ -1,0 +1,98 @@
+"""Puts a family and its framework's description together into a `Workload`."""
+
+import shlex
+from datetime import UTC, datetime
+from urllib.parse import urlencode
+
+from dwx.config import Settings
+from dwx.model.pod import POD
+from dwx.model.quantity import UNKNOWN_AMOUNTS, Amounts
+from dwx.model.workload import PROTECTED, UNKNOWN_OWNER, Member, Workload
+from dwx.workloads import links, sizing
+from dwx.workloads.devices import reserved_by
+from dwx.workloads.framework import Description, Family
+from dwx.workloads.origin import Origin
+from dwx.workloads.phase import finish_time, phase_of
+from dwx.workloads.queueing import queueing_of
+
+
+def build_record(
+    family: Family, description: Description, settings: Settings, cluster: str, stop_page: str
+) -> Workload:
+    ref, accelerators = family.ref, settings.accelerators
+    sees_pods = family.view.sees(POD, ref.namespace)
+    members = tuple(Member(pod, description.role(pod)) for pod in family.pods)
+    origin = Origin(family)
+    owner = origin.owner(settings, description.owner)
+    queueing = queueing_of(family, description.suspended)
+    phase = phase_of(family, description, queueing, sees_pods)
+    groups = sizing.groups_of(members, description.pod_sets, accelerators, sees_pods)
+    workers = [member.pod for member in members if member.role.is_worker and member.pod.alive]
+    held = reserved_by(family.view, family.pods)
+    waiting = sizing.waiting_for(family.pods, queueing, description.pod_sets or ())
+    oldest = family.root or min(family.pods or family.parts, key=lambda obj: (obj.created or 0, obj.name))
+    protected = any(obj.tag(PROTECTED).lower() == "true" for obj in (oldest, *family.parts, *family.pods))
+    values = {
+        "namespace": ref.namespace,
+        "workload": ref.name,
+        "kind": ref.kind.label,
+        "owner": owner,
+        "cluster": cluster,
+        "component_id": origin.tag("hyperplane.dev/component-id"),
+    }
+    template = settings.dashboard_urls.get(description.type, "")
+    dashboard_url = links.dashboard_url(family, description.dashboard, template, values)
+    stop_query = {"namespace": ref.namespace, "type": ref.name, "id": oldest.uid, "kind": ref.kind.label}
+    can_stop = stop_page and description.type == "ray" and not protected
+    return Workload(
+        ref=ref,
+        id=oldest.uid,
+        cluster=cluster,
+        type=description.type,
+        owner=owner or UNKNOWN_OWNER,
+        source=origin.source() or description.source,
+        team=origin.team(settings, owner),
+        queue=queueing.queue,
+        phase=phase,
+        created=oldest.created,
+        finished=finish_time(family, description, phase),
+        expected_until=_date(origin.tag("dwx/expected-until")),
+        workers=len(workers) if sees_pods else None,
+        workers_ready=sum(pod.ready for pod in workers) if sees_pods else None,
+        workers_desired=sizing.desired_workers(description.pod_sets),
+        worker=sizing.main_size(groups),
+        groups=groups,
+        allocated=Amounts.of(held, accelerators) if sees_pods else UNKNOWN_AMOUNTS,
+        waiting=None if waiting is None else Amounts.of(waiting, accelerators),
+        dashboard_url=dashboard_url,
+        port_forward=None if dashboard_url else links.port_forward(ref.namespace, description.dashboard),
+        stop_url=f"{stop_page}?{_query(**stop_query, cluster=cluster)}" if can_stop else "",
+        logs_url=links.fill_template(settings.logs_url, values),
+        logs_command=_logs_command(members),
+        ray_cluster=description.ray_cluster,
+        protected=protected,
+        members=members,
+        nodes=tuple(sorted({pod.node for pod in family.pods if pod.holds_resources})),
+        parts=tuple(part.ref for part in family.parts),
+        pod_sets=description.pod_sets or (),
+    )
+
+
+def _query(**values: str) -> str:
+    return urlencode({key: value for key, value in values.items() if value})
+
+
+def _logs_command(members: tuple[Member, ...]) -> str:
+    if not members:
+        return ""
+    # The head or the launcher tells the most.
+    pod = min(members, key=lambda member: (member.role.is_worker, member.pod.deleting)).pod
+    return shlex.join(["kubectl", "logs", "-n", pod.namespace, pod.name, "--all-containers"])
+
+
+def _date(text: str) -> float | None:
+    try:
+        time = datetime.fromisoformat(text)
+    except ValueError:
+        return None
+    return (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()
