@@ -1,9 +1,11 @@
 """Figures as people write and read them, and text that is safe to show."""
 
 import re
+from collections.abc import Mapping
 from urllib.parse import urlsplit
 
 MAX_URL_LENGTH = 2048
+WHOLE_GPU = "nvidia.com/gpu"
 
 _SECONDS = {"w": 604800, "d": 86400, "h": 3600, "m": 60, "s": 1, "ms": 0.001}
 _DURATION_PART = re.compile(r"([0-9]{1,9}(?:\.[0-9]{1,9})?)(ms|[wdhms])")
@@ -39,6 +41,13 @@ def format_bytes(value: float) -> str:
         if value >= 2**power:
             return format_number(value / 2**power, 1) + unit
     return format_number(value)
+
+
+def format_gpus(gpus: Mapping[str, float]) -> str:
+    """`8`, or `8 + 2 mig-1g.10gb`. Only NVIDIA's whole GPUs go unnamed, and no two resources are added."""
+    names = sorted(gpus, key=lambda name: (name != WHOLE_GPU, name))
+    labels = {name: "" if name == WHOLE_GPU else name.removeprefix("nvidia.com/") for name in names}
+    return " + ".join(f"{format_number(gpus[name])} {labels[name]}".strip() for name in names) or "0"
 
 
 def printable(text: str) -> str:

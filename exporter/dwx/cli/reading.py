@@ -12,8 +12,11 @@ _PATIENCE = 1.0
 _REDRAW = 0.2
 
 
-def read_fleet(settings: Settings) -> Fleet:
+def read_fleet(settings: Settings, cluster: str = "") -> Fleet:
+    """With a cluster's name, no other is read."""
     fleet = Fleet.open(settings)
+    if cluster:
+        fleet = Fleet([fleet.cluster(cluster)])
     with progress(fleet):
         fleet.sync()
     return fleet

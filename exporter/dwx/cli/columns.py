@@ -1,0 +1,106 @@
+"""The columns of `dwx list`: how each is shown to a person, written to CSV, and sorted."""
+
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from dwx.model.json import time_json
+from dwx.model.snapshot import Snapshot
+from dwx.model.workload import Workload
+from dwx.text import format_bytes, format_duration, format_gpus, format_number
+
+
+class Row(NamedTuple):
+    workload: Workload
+    snapshot: Snapshot
+
+
+class Column(NamedTuple):
+    header: str
+    cell: Callable[[Row], str]
+    wide: bool = False
+    numeric: bool = False
+    optional: bool = False
+    """Left out when it is empty in every row."""
+
+
+def _shown(value: float | None, style: Callable[[float], str] = format_number) -> str:
+    return "" if value is None else style(value)
+
+
+def _workers(workload: Workload) -> str:
+    wanted = workload.workers if workload.workers_desired is None else workload.workers_desired
+    return "" if wanted is None else f"{_shown(workload.workers_ready) or '?'}/{wanted}"
+
+
+def _gpus(workload: Workload) -> str:
+    return "" if workload.workers is None else format_gpus(workload.allocated.gpus)
+
+
+def _age(created: float) -> str:
+    return format_duration(time.time() - created)
+
+
+def _link(workload: Workload) -> str:
+    return workload.dashboard_url or (workload.port_forward.command if workload.port_forward else "")
+
+
+COLUMNS = (
+    Column("cluster", lambda row: row.workload.cluster, optional=True),
+    Column("namespace", lambda row: row.workload.namespace),
+    Column("name", lambda row: row.workload.name),
+    Column("type", lambda row: row.workload.type),
+    Column("kind", lambda row: row.workload.kind, wide=True),
+    Column("owner", lambda row: row.workload.owner),
+    Column("source", lambda row: row.workload.source, wide=True),
+    Column("team", lambda row: row.workload.team, wide=True, optional=True),
+    Column("queue", lambda row: row.workload.queue, wide=True, optional=True),
+    Column("phase", lambda row: row.workload.phase or ""),
+    Column("workers", lambda row: _workers(row.workload), numeric=True),
+    Column("cores/worker", lambda row: _shown(row.workload.worker.cpu), wide=True, numeric=True),
+    Column(
+        "memory/worker", lambda row: _shown(row.workload.worker.memory, format_bytes), wide=True, numeric=True
+    ),
+    Column("cores", lambda row: _shown(row.workload.allocated.cpu), numeric=True),
+    Column("memory", lambda row: _shown(row.workload.allocated.memory, format_bytes), numeric=True),
+    Column("gpus", lambda row: _gpus(row.workload), numeric=True),
+    Column("age", lambda row: _shown(row.workload.created, _age), numeric=True),
+    Column("dashboard", lambda row: _link(row.workload), wide=True),
+)
+
+CSV_COLUMNS: dict[str, Callable[[Row], str | float | None]] = {
+    "cluster": lambda row: row.workload.cluster,
+    "namespace": lambda row: row.workload.namespace,
+    "kind": lambda row: row.workload.kind,
+    "name": lambda row: row.workload.name,
+    "type": lambda row: row.workload.type,
+    "owner": lambda row: row.workload.owner,
+    "source": lambda row: row.workload.source,
+    "team": lambda row: row.workload.team,
+    "queue": lambda row: row.workload.queue,
+    "phase": lambda row: row.workload.phase,
+    "created": lambda row: time_json(row.workload.created),
+    "workers": lambda row: row.workload.workers,
+    "workers_ready": lambda row: row.workload.workers_ready,
+    "workers_desired": lambda row: row.workload.workers_desired,
+    "worker_cpu_cores": lambda row: _shown(row.workload.worker.cpu),
+    "worker_memory_bytes": lambda row: _shown(row.workload.worker.memory),
+    "allocated_cpu_cores": lambda row: _shown(row.workload.allocated.cpu),
+    "allocated_memory_bytes": lambda row: _shown(row.workload.allocated.memory),
+    "allocated_gpus": lambda row: _gpus(row.workload),
+    "dashboard_url": lambda row: row.workload.dashboard_url,
+}
+
+# Figures sort largest first, and age oldest first.
+SORT_KEYS: dict[str, Callable[[Workload], Any]] = {
+    "namespace": lambda workload: workload.sort_key,
+    "name": lambda workload: workload.name,
+    "owner": lambda workload: workload.owner.casefold(),
+    "type": lambda workload: workload.type,
+    "phase": lambda workload: workload.phase or "",
+    "workers": lambda workload: -(workload.workers or 0),
+    "cores": lambda workload: -(workload.allocated.cpu or 0),
+    "memory": lambda workload: -(workload.allocated.memory or 0),
+    "gpus": lambda workload: -max(workload.allocated.gpus.values(), default=0),
+    "age": lambda workload: workload.created or float("inf"),
+}
