@@ -17,6 +17,7 @@ from tests.support.waiting import DEADLINE_SECONDS, eventually
 
 APP = Path(__file__).parent / "render"
 ICONS = APP / "node_modules/@grafana/ui/dist/public/img/icons"
+expect.set_options(timeout=DEADLINE_SECONDS * 1000)
 
 
 def build():
@@ -51,6 +52,7 @@ class Renderer(Running):
         )
         self._server = make_server("127.0.0.1", 0, app, threaded=True, request_handler=_Quiet)
         self._dashboards = dashboards
+        self.prometheus = prometheus
         self.url = f"http://127.0.0.1:{self._server.port}"
         self.context = browser.new_context(
             viewport={"width": 1920, "height": 2000}, locale="en-US", timezone_id="UTC"
@@ -67,6 +69,9 @@ class Renderer(Running):
         self._server.shutdown()
 
     def open(self, uid, since="now-15m", until="now", **variables):
+        """Show a dashboard in place of the last one."""
+        for page in self.context.pages:
+            page.close()
         query = {"from": since, "to": until} | {f"var-{name}": value for name, value in variables.items()}
         screen = Screen(self.context.new_page(), self._dashboards)
         screen.page.goto(f"{self.url}/d/{uid}?{urlencode(query)}")
@@ -121,7 +126,5 @@ class Screen:
     def follow(self, link, uid):
         link.click()
         self.page.wait_for_url(f"**/d/{uid}?*")
-        expect(self.page.get_by_role("heading", level=3)).to_have_text(
-            self._dashboards[uid]["title"], timeout=DEADLINE_SECONDS * 1000
-        )
+        expect(self.page.get_by_role("heading", level=3)).to_have_text(self._dashboards[uid]["title"])
         return self.settled()
