@@ -90,7 +90,7 @@ def test_choosing_an_owner_with_regex_characters(grafana):
     screen = grafana.open("dwx-compute-nodes")
     screen.page.get_by_role("combobox").nth(3).click()
     screen.page.get_by_role("option", name=ODD_OWNER).click()
-    screen.page.get_by_role("heading", level=3).click()
+    screen.page.get_by_role("combobox").nth(3).blur()
     expect(screen.panel("Ray")).to_have_text("1")
     eventually(lambda: [row["Owner"] for row in screen.rows("Ray clusters")], equals=[ODD_OWNER])
     expect(screen.panel("Dask clusters")).to_contain_text("No Dask clusters to show")
@@ -113,7 +113,7 @@ def test_a_row_without_a_link_leads_to_its_port_forward_command(grafana):
     chosen = {name: value for name, (value,) in parse_qs(urlsplit(screen.page.url).query).items()}
     assert chosen.items() >= {"from": "now-42m", "var-cluster": "east", "var-namespace": "team-b"}.items()
     command = screen.rows("Commands")[0]["Command"]
-    assert command == "kubectl port-forward -n team-b pod/train-head-0 8265"
+    assert command == "kubectl port-forward -n team-b service/train-head-svc 8265"
     assert [row["Group"] for row in screen.rows("Worker groups")] == ["sliced", "workers"]
     expect(screen.panel("Phase")).to_have_text("running")
 

@@ -13,12 +13,12 @@ def test_a_silent_cluster_and_then_a_missing_exporter(serve, prometheus, tmp_pat
     view = View(server, "dwx-compute-nodes")
     eventually(lambda: view.stat("Ray"), equals=6)
 
-    west.stop()
+    west.process.stop()
     eventually(lambda: view.stat("Status"), equals="A cluster is silent")
     assert View(server, "dwx-compute-nodes", cluster="east").stat("Status") == "Live"
     assert View(server, "dwx-compute-nodes", cluster="west").stat("Status") == "dwx is down"
 
-    east.stop()
+    east.process.stop()
     eventually(lambda: view.stat("Status"), equals="dwx is down")
     for uid in DASHBOARDS:
         view = View(server, uid)
