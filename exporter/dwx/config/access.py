@@ -1,7 +1,44 @@
-"""Who may read and stop."""
+"""Who may read and stop. docs/security.md explains each setting."""
 
-from dwx.config.values import Section
+import re
+from typing import Annotated
+
+from msgspec import Meta
+
+from dwx.config.values import Duration, Section
+
+SHORTEST_SECRET = 16
 
 
 class Access(Section, frozen=True):
-    pass
+    # --auth kubernetes
+    session_key: str = ""
+    session_lifetime: Duration = Duration(8 * 3600)
+    token_audiences: tuple[str, ...] = ()
+
+    # --auth proxy
+    proxy_secret: str = ""
+    user_header: str = "X-Forwarded-User"
+    groups_header: str = "X-Forwarded-Groups"
+    user_prefix: str = ""
+    group_prefix: str = ""
+    reads_follow_rbac: bool = False
+    stop_groups: tuple[str, ...] = ()
+    owners_may_stop: bool = False
+
+    # Limits
+    recheck_after: Duration = Duration(30)
+    requests_per_minute: Annotated[int, Meta(ge=1)] = 1200
+    changes_per_minute: Annotated[int, Meta(ge=1)] = 60
+
+    def __post_init__(self) -> None:
+        for name, secret in (("session_key", self.session_key), ("proxy_secret", self.proxy_secret)):
+            if 0 < len(secret) < SHORTEST_SECRET:
+                raise ValueError(
+                    f"{name} needs {SHORTEST_SECRET} characters or more; try `openssl rand -hex 32`"
+                )
+        for name, header in (("user_header", self.user_header), ("groups_header", self.groups_header)):
+            if not re.fullmatch(r"[A-Za-z0-9-]+", header):
+                raise ValueError(f"{name}: {header!r} is no header name; use letters, digits and '-'")
+        if self.session_lifetime < 1:
+            raise ValueError("session_lifetime must be at least 1s")
