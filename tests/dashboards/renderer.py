@@ -113,11 +113,10 @@ class Screen:
 
     def rows(self, title):
         """The rows on a table's current page, each as its cells' text by header."""
-        rows = self.panel(title).locator('[role="row"]:has([role="gridcell"])').all()
-        headers = self.headers(title)
-        return [
-            dict(zip(headers, row.get_by_role("gridcell").all_inner_texts(), strict=True)) for row in rows
-        ]
+        # In one call, since a table can redraw between two.
+        read = "rows => rows.map(row => [...row.children].map(cell => cell.innerText))"
+        headers, *rows = self.panel(title).get_by_role("row").evaluate_all(read) or [[]]
+        return [dict(zip(headers, row, strict=True)) for row in rows]
 
     def cell(self, title, row, header):
         line = self.panel(title).locator('[role="row"]:has([role="gridcell"])').nth(row)
