@@ -1,0 +1,23 @@
+"""Stopping, suspending and resuming Ray clusters: a pure plan, then carrying it out."""
+
+from dwx.stop.json import plan_json, result_json
+from dwx.stop.plan import Action, Item, Plan, Step
+from dwx.stop.request import Authorize, Caller, Cause, Outcome, Remnant, Request, Result
+from dwx.stop.stopper import Stopper
+
+__all__ = [
+    "Action",
+    "Authorize",
+    "Caller",
+    "Cause",
+    "Item",
+    "Outcome",
+    "Plan",
+    "Remnant",
+    "Request",
+    "Result",
+    "Step",
+    "Stopper",
+    "plan_json",
+    "result_json",
+]

@@ -1,0 +1,102 @@
+"""What a caller asks for, and the answer."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from dwx.stop.plan import Action, Item, Plan
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """Every field may be a stranger's text: it is only ever compared with what dwx has discovered."""
+
+    action: Action = Action.STOP
+    namespace: str
+    name: str
+    kind: str = ""
+    cluster: str = ""
+    id: str = ""
+    """When set, a namesake with another id is left alone."""
+    plan_hash: str = ""
+    """When set, nothing is done that the plan with this hash did not show."""
+    dry_run: bool = False
+
+
+class Caller(NamedTuple):
+    user: str
+    groups: tuple[str, ...] = ()
+    via: str = ""
+    """`cli`, or the server's --auth mode."""
+    address: str = ""
+
+
+Authorize = Callable[[Plan], str]
+"""Gives a refusal that names the identity and the missing right, or nothing when the caller may."""
+
+
+class Outcome(StrEnum):
+    SUCCESS = "success"
+    DRY_RUN = "dry_run"
+    DENIED = "denied"
+    REFUSED = "refused"
+    CONFLICT = "conflict"
+    FAILED = "failed"
+
+
+class Cause(StrEnum):
+    """Why an attempt did not succeed."""
+
+    INVALID = "invalid"
+    NOT_FOUND = "not_found"
+    AMBIGUOUS = "ambiguous"
+    PROTECTED = "protected"
+    UNSUPPORTED = "unsupported"
+    """It would not work, or would take something else with it."""
+    FORBIDDEN = "forbidden"
+    REPLACED = "replaced"
+    """The id is that of an earlier namesake."""
+    PLAN_CHANGED = "plan_changed"
+    KUBERNETES = "kubernetes"
+    """Kubernetes could not be reached, or rejected a step."""
+
+    @property
+    def outcome(self) -> Outcome:
+        return {
+            Cause.FORBIDDEN: Outcome.DENIED,
+            Cause.REPLACED: Outcome.CONFLICT,
+            Cause.PLAN_CHANGED: Outcome.CONFLICT,
+            Cause.KUBERNETES: Outcome.FAILED,
+        }.get(self, Outcome.REFUSED)
+
+
+class Remnant(NamedTuple):
+    item: Item
+    why: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    outcome: Outcome
+    message: str
+    cause: Cause | None = None
+    plan: Plan | None = None
+    """The plan as of now, if it came to one."""
+    done: tuple[Item, ...] = ()
+    remaining: tuple[Remnant, ...] = ()
+    """Not empty on success when a finalizer still holds a deletion."""
+
+    @property
+    def ok(self) -> bool:
+        return self.cause is None
+
+    @classmethod
+    def no(cls, cause: Cause, message: str, plan: Plan | None = None) -> "Result":
+        return cls(outcome=cause.outcome, message=message, cause=cause, plan=plan)
+
+
+class RefusalError(Exception):
+    def __init__(self, cause: Cause, message: str) -> None:
+        super().__init__(message)
+        self.cause = cause
