@@ -12,6 +12,7 @@ from dwx.model.pod import POD, Pod
 from dwx.model.view import Link, View
 from dwx.model.workload import Workload
 from dwx.workloads import frameworks, routes
+from dwx.workloads.appwrapper import APP_WRAPPER, wrapper_of
 from dwx.workloads.framework import Family, Framework
 from dwx.workloads.record import build_record
 
@@ -31,7 +32,7 @@ class WorkloadDeriver:
     def kinds(self) -> tuple[Kind[Object], ...]:
         """Every kind that it reads."""
         own = (kind for each in self.frameworks for kind in each.kinds + each.parts if kind.plural)
-        return tuple(dict.fromkeys((POD, NAMESPACE, *own, *routes.KINDS, KUEUE_WORKLOAD)))
+        return tuple(dict.fromkeys((POD, NAMESPACE, *own, APP_WRAPPER, *routes.KINDS, KUEUE_WORKLOAD)))
 
     @cached_property
     def _framework_of(self) -> dict[Kind[Object], Framework]:
@@ -67,7 +68,7 @@ class WorkloadDeriver:
         parts = tuple(obj for obj in below if not isinstance(obj, Pod))
         # A worker group whose cluster does not exist is no workload, but a RayJob's cluster always is one.
         if root or pods or any(part.kind in self._framework_of or not ref.kind.plural for part in parts):
-            return Family(ref, root, parts, tuple(pods), view)
+            return Family(ref, root, parts, tuple(pods), view, wrapper_of(view, ref))
         return None
 
 

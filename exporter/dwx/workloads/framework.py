@@ -8,6 +8,7 @@ from dwx.model.objects import Kind, Object, Ref, T
 from dwx.model.pod import Pod
 from dwx.model.view import Link, View
 from dwx.model.workload import Phase, PodSet, Role
+from dwx.workloads.appwrapper import AppWrapper
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Family:
     pods: tuple[Pod, ...]
     """Sorted by name."""
     view: View
+    wrapper: AppWrapper | None = None
 
     def of(self, kind: Kind[T]) -> list[T]:
         objects: list[Any] = [self.root, *self.parts]

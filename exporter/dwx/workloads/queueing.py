@@ -1,14 +1,18 @@
 """Whether Kueue holds a workload back."""
 
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from dwx.model.kueue import KUEUE_WORKLOAD, QUEUE_LABEL, KueueWorkload
-from dwx.model.objects import Object
+from dwx.model.objects import Object, OwnerReference, Ref
+from dwx.model.pod import Pod
 from dwx.model.view import View
 from dwx.model.workload import PodSet, Role
+from dwx.workloads.appwrapper import wrapper_of
 from dwx.workloads.framework import Family
 
 _ADMISSION_GATE = "kueue.x-k8s.io/admission"
+_WORKLOAD_NAME_LABELS = ("kueue.x-k8s.io/prebuilt-workload-name", "kueue.x-k8s.io/pod-group-name")
 
 
 class Queueing(NamedTuple):
@@ -23,28 +27,60 @@ def kueue_workload_of(view: View, obj: Object) -> KueueWorkload | None:
     owned = [
         workload
         for workload in view.find(KUEUE_WORKLOAD, (obj.namespace, obj.kind.name, obj.name))
-        if (owner := workload.owner_of_kind(obj.kind))
-        and (owner.uid == obj.uid or not (owner.uid and obj.uid))
+        if any(_points_to(owner, obj) for owner in workload.owners)
     ]
     return max(owned, key=lambda each: (not each.finished, each.admitted, each.created or 0), default=None)
 
 
+def kueue_workload_for(
+    view: View, ref: Ref, parts: Iterable[Ref], pods: Sequence[Pod]
+) -> KueueWorkload | None:
+    """The Kueue Workload that decides on one of dwx's workloads.
+
+    That is its AppWrapper's or its own. Kueue may instead queue its parts or its pods one by one, as it does
+    for trials, notebooks and pipeline steps; of those, one that waits comes first.
+    """
+    for obj in filter(None, (wrapper_of(view, ref), view.get(*ref))):
+        if workload := kueue_workload_of(view, obj):
+            return workload
+    of_parts = (kueue_workload_of(view, part) for part in filter(None, (view.get(*each) for each in parts)))
+    of_pods = (_of_pod(view, pod) for pod in pods if pod.alive and (QUEUE_LABEL in pod.labels or _gated(pod)))
+    live = [each for each in (*of_parts, *of_pods) if each and not each.finished]
+    return min(live, key=lambda each: each.admitted, default=None)
+
+
+def queue_label(family: Family) -> str:
+    holders = filter(None, (family.wrapper, family.root, *family.parts, *family.pods))
+    return next((obj.labels[QUEUE_LABEL] for obj in holders if obj.labels.get(QUEUE_LABEL)), "")
+
+
 def queueing_of(family: Family, suspended: bool) -> Queueing:
-    holders = filter(None, (family.root, *family.parts, *family.pods))
-    label = next((obj.labels[QUEUE_LABEL] for obj in holders if obj.labels.get(QUEUE_LABEL)), "")
-    gated = any(
-        gate.name == _ADMISSION_GATE
-        for pod in family.pods
-        if pod.alive
-        for gate in pod.shape.spec.scheduling_gates
-    )
-    workload = kueue_workload_of(family.view, family.root) if family.root else None
+    label = queue_label(family)
+    workload = kueue_workload_for(family.view, family.ref, [part.ref for part in family.parts], family.pods)
     if not workload:
+        gated = any(_gated(pod) for pod in family.pods if pod.alive)
         return Queueing(label, waiting=gated or (suspended and bool(label)))
     spec = workload.spec
+    # A wrapper's Workload asks for all of its components, and this may be one of several.
+    shared = family.wrapper and len(family.wrapper.spec.components) > 1
+    asked = () if shared else spec.pod_sets
     return Queueing(
         queue=label or spec.queue_name,
         waiting=spec.active and not workload.admitted and not workload.finished,
         deactivated=not spec.active,
-        pod_sets=tuple(PodSet(Role(each.name), each.count, each.template.shape) for each in spec.pod_sets),
+        pod_sets=tuple(PodSet(Role(each.name), each.count, each.template.shape) for each in asked),
     )
+
+
+def _points_to(owner: OwnerReference, obj: Object) -> bool:
+    same_name = (owner.group, owner.kind, owner.name) == (obj.kind.group, obj.kind.name, obj.name)
+    return same_name and (owner.uid == obj.uid or not (owner.uid and obj.uid))
+
+
+def _of_pod(view: View, pod: Pod) -> KueueWorkload | None:
+    name = next(filter(None, map(pod.tag, _WORKLOAD_NAME_LABELS)), "")
+    return (view.get(KUEUE_WORKLOAD, pod.namespace, name) if name else None) or kueue_workload_of(view, pod)
+
+
+def _gated(pod: Pod) -> bool:
+    return any(gate.name == _ADMISSION_GATE for gate in pod.shape.spec.scheduling_gates)
