@@ -1,8 +1,134 @@
-"""Why a workload waits."""
+"""Why a workload waits, and the state of the queues and operators that it depends on."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import Any, NamedTuple, Self
+
+from dwx.model.objects import Object, Ref
+from dwx.model.queues import QueuePolicy, QueueReport, QueueUse, ResourceQuotaRecord
 
 
-@dataclass(frozen=True)
+class Reason(StrEnum):
+    QUEUE_MISSING = "QueueMissing"
+    QUEUE_INACTIVE = "QueueInactive"
+    FLAVOR_MISSING = "FlavorMissing"
+    NO_MATCHING_FLAVOR = "NoMatchingFlavor"
+    WAITING_FOR_QUOTA = "WaitingForQuota"
+    EXCEEDS_MAX_QUOTA = "ExceedsMaxQuota"
+    TOPOLOGY_UNAVAILABLE = "TopologyUnavailable"
+    ADMISSION_CHECK = "AdmissionCheck"
+    PREEMPTED = "Preempted"
+
+    RESOURCE_QUOTA = "ResourceQuota"
+    WEBHOOK_DOWN = "WebhookDown"
+    OPERATOR_DOWN = "OperatorDown"
+    INVALID_SPEC = "InvalidSpec"
+
+    NO_MATCHING_NODE = "NoMatchingNode"
+    UNTOLERATED_TAINT = "UntoleratedTaint"
+    TOO_LARGE_FOR_ANY_NODE = "TooLargeForAnyNode"
+    INSUFFICIENT_RESOURCES = "InsufficientResources"
+    VOLUME_UNBOUND = "VolumeUnbound"
+    UNSCHEDULABLE = "Unschedulable"
+
+    IMAGE_PULL = "ImagePull"
+    IMAGE_PULL_SLOW = "ImagePullSlow"
+    CONFIG_MISSING = "ConfigMissing"
+    OOM_KILLED = "OOMKilled"
+    CRASH_LOOP = "CrashLoop"
+    NODE_LOST = "NodeLost"
+
+    UNKNOWN = "Unknown"
+
+
+class Evidence(NamedTuple):
+    """An object and what it says. The kind `Pool` stands for a node pool, with the rule that excludes it."""
+
+    kind: str
+    namespace: str
+    name: str
+    message: str
+
+    @classmethod
+    def of(cls, obj: Object, message: str) -> Self:
+        return cls(obj.kind.name, obj.namespace, obj.name, message)
+
+    @property
+    def subject(self) -> str:
+        return f"{self.kind} {'/'.join(filter(None, (self.namespace, self.name)))}".strip()
+
+
+class Fix(NamedTuple):
+    advice: str
+    snippet: str = ""
+    """Commands, or a few lines of YAML, ready to copy."""
+
+    def __str__(self) -> str:
+        return f"{self.advice}\n{self.snippet}".strip()
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnosis:
+    reason: Reason
+    summary: str
+    """One sentence. Neither it nor the fix names another namespace's workload or LocalQueue."""
+    evidence: tuple[Evidence, ...]
+    fix: Fix
+    unseen: tuple[str, ...] = ()
+    """A sentence for each thing that dwx would have looked at, but could not."""
+
+    def visible(self, may_see: Callable[[str], bool]) -> Self:
+        """Without the evidence from namespaces that a viewer may not see."""
+        kept = tuple(each for each in self.evidence if not each.namespace or may_see(each.namespace))
+        return replace(self, evidence=kept)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Webhook:
+    """A Service that the API server calls before it accepts a pod or a workload."""
+
+    namespace: str
+    service: str
+    operator: str
+    """Empty when it belongs to none that dwx knows."""
+    up: bool
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Operator:
+    name: str
+    namespace: str
+    deployment: str
+    """Empty when only its webhook is left."""
+    problem: str
+    """Empty while it is up."""
+    evidence: tuple[Evidence, ...]
+    fix: Fix
+
+    @property
+    def up(self) -> bool:
+        return not self.problem
+
+
+@dataclass(frozen=True, kw_only=True)
 class Findings:
-    pass
+    blocked: Mapping[Ref, Diagnosis] = field(default_factory=dict)
+    queues: QueueReport = field(default_factory=QueueReport)
+    queue_use: tuple[QueueUse, ...] = ()
+    resource_quotas: tuple[ResourceQuotaRecord, ...] = ()
+    policies: tuple[QueuePolicy, ...] = ()
+    operators: tuple[Operator, ...] = ()
+    """Those that were found. One that is not installed, or not seen, is not here."""
+    webhooks: tuple[Webhook, ...] = ()
+
+
+def diagnosis_json(diagnosis: Diagnosis) -> dict[str, Any]:
+    return {
+        "reason": diagnosis.reason,
+        "summary": diagnosis.summary,
+        "evidence": [each._asdict() | {"namespace": each.namespace or None} for each in diagnosis.evidence],
+        "fix": str(diagnosis.fix),
+        "snippet": diagnosis.fix.snippet or None,
+        "unseen": list(diagnosis.unseen),
+    }

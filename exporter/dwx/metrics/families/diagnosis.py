@@ -1,5 +1,163 @@
-from typing import Any
+"""Why workloads wait; queues, quotas and operators."""
 
-from dwx.metrics.table import Table
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple
 
-TABLES: tuple[Table[Any], ...] = ()
+from dwx.config import Settings
+from dwx.metrics.families.workloads import LABELS, exported, identity
+from dwx.metrics.table import Metric, R, Table
+from dwx.model.diagnosis import Findings, Operator, Reason, Webhook
+from dwx.model.objects import Ref
+from dwx.model.queues import ClusterQueueRecord, LocalQueueRecord, QueuePolicy, QueueUse, ResourceQuotaRecord
+from dwx.model.snapshot import Snapshot
+
+_BY_FLAVOR = ("flavor", "resource")
+
+
+class _Blocked(NamedTuple):
+    identity: tuple[str, ...]
+    reason: Reason
+
+
+def _blocked(snapshot: Snapshot, settings: Settings) -> dict[Ref, _Blocked]:
+    blocked = snapshot.findings.blocked
+    workloads = exported(snapshot, settings) if blocked else {}
+    return {
+        ref: _Blocked(identity(workloads[ref]), each.reason)
+        for ref, each in blocked.items()
+        if ref in workloads
+    }
+
+
+def _table(
+    title: str,
+    records: Callable[[Findings], Iterable[R]],
+    labels: tuple[str, ...],
+    values: Callable[[R], tuple[str, ...]],
+    *metrics: Metric[R],
+) -> Table[R]:
+    def rows(snapshot: Snapshot, _: Settings) -> Mapping[tuple[str, ...], R]:
+        return {values(record): record for record in records(snapshot.findings)}
+
+    return Table(title=title, rows=rows, labels=labels, identity=values, metrics=metrics)
+
+
+BLOCKED = Table[_Blocked](
+    title="Workloads",
+    rows=_blocked,
+    labels=LABELS,
+    identity=lambda row: row.identity,
+    metrics=(
+        Metric(
+            "dwx_workload_blocked",
+            "1 for the root cause that holds it back. Absent when nothing does.",
+            lambda row: {row.reason: 1},
+            ("reason",),
+        ),
+    ),
+)
+
+CLUSTER_QUEUES: Table[ClusterQueueRecord] = _table(
+    "Queues",
+    lambda findings: findings.queues.cluster_queues,
+    ("cluster_queue",),
+    lambda q: (q.name,),
+    Metric("dwx_queue_cluster_info", "1 for each ClusterQueue.", lambda q: {q.cohort: 1}, ("cohort",)),
+    Metric("dwx_queue_cluster_active", "1 while the ClusterQueue can admit workloads.", lambda q: q.active),
+    Metric("dwx_queue_quota", "Nominal quota, in cores, bytes or devices.", lambda q: q.quota, _BY_FLAVOR),
+    Metric(
+        "dwx_queue_borrowing_limit",
+        "The most that it may borrow from its cohort. Absent when there is no limit.",
+        lambda q: q.borrowing_limit,
+        _BY_FLAVOR,
+    ),
+    Metric("dwx_queue_used", "Quota that workloads hold, borrowed or not.", lambda q: q.used, _BY_FLAVOR),
+    Metric("dwx_queue_borrowed", "The part of that which is borrowed.", lambda q: q.borrowed, _BY_FLAVOR),
+    Metric(
+        "dwx_queue_demand",
+        "What waiting workloads ask for, each under the first flavor that could take it.",
+        lambda q: q.waiting,
+        _BY_FLAVOR,
+    ),
+)
+
+LOCAL_QUEUES: Table[LocalQueueRecord] = _table(
+    "Queues",
+    lambda findings: findings.queues.local_queues,
+    ("namespace", "queue", "cluster_queue"),
+    lambda q: (q.namespace, q.name, q.cluster_queue),
+    Metric("dwx_queue_local_active", "1 while the LocalQueue can admit workloads.", lambda q: q.active),
+    Metric("dwx_queue_waiting_workloads", "Workloads that wait to be admitted.", lambda q: q.waiting),
+    Metric("dwx_queue_admitted_workloads", "Admitted workloads that have not ended.", lambda q: q.admitted),
+    Metric(
+        "dwx_queue_waiting_since_timestamp_seconds",
+        "When the longest wait began. Absent when nothing waits.",
+        lambda q: q.waiting_since,
+    ),
+)
+
+NAMESPACES: Table[QueueUse] = _table(
+    "Queues",
+    lambda findings: findings.queue_use,
+    ("namespace",),
+    lambda use: (use.namespace,),
+    Metric(
+        "dwx_queue_namespace_has_default",
+        "1 if the namespace has a default LocalQueue by this convention: kueue or codeflare.",
+        lambda use: use.has_default,
+        ("convention",),
+    ),
+    Metric(
+        "dwx_queue_bypassing_workloads",
+        "Pending or running workloads that name no queue, in a cluster that has queues.",
+        lambda use: use.bypassing,
+    ),
+)
+
+RESOURCE_QUOTAS: Table[ResourceQuotaRecord] = _table(
+    "Queues",
+    lambda findings: findings.resource_quotas,
+    ("namespace", "resource_quota"),
+    lambda quota: (quota.namespace, quota.name),
+    Metric("dwx_queue_resource_quota_hard", "A ResourceQuota's limit.", lambda q: q.hard, ("resource",)),
+    Metric("dwx_queue_resource_quota_used", "What counts against it.", lambda q: q.used, ("resource",)),
+)
+
+POLICIES: Table[QueuePolicy] = _table(
+    "Queues",
+    lambda findings: findings.policies,
+    ("binding",),
+    lambda policy: (policy.binding,),
+    Metric(
+        "dwx_queue_policy_info",
+        "1 for each binding of a queue-label policy, with its mode: off, all or labelled.",
+        lambda policy: {policy.mode: 1},
+        ("mode",),
+    ),
+)
+
+OPERATORS: Table[Operator] = _table(
+    "Operators",
+    lambda findings: findings.operators,
+    ("operator", "namespace", "deployment"),
+    lambda operator: (operator.name, operator.namespace, operator.deployment),
+    Metric(
+        "dwx_operator_up",
+        "1 while it has an available replica and its webhooks have an endpoint. Absent when not found.",
+        lambda operator: operator.up,
+    ),
+)
+
+WEBHOOKS: Table[Webhook] = _table(
+    "Operators",
+    lambda findings: findings.webhooks,
+    ("operator", "namespace", "service"),
+    lambda webhook: (webhook.operator, webhook.namespace, webhook.service),
+    Metric(
+        "dwx_operator_webhook_up",
+        "1 while the Service of an admission webhook for pods or workloads has a ready endpoint.",
+        lambda webhook: webhook.up,
+    ),
+)
+
+TABLES = (BLOCKED, CLUSTER_QUEUES, LOCAL_QUEUES, NAMESPACES, RESOURCE_QUOTAS, POLICIES, OPERATORS, WEBHOOKS)
