@@ -8,3 +8,34 @@ groups:
           topk by (cluster, namespace, kind, workload) (1,
             max by (cluster, namespace, kind, workload, type, owner, source, team, queue) (dwx_workload_info)
           )
+
+      - record: node:dwx_node_capacity_gpus:sum
+        expr: sum by (cluster, node) (max by (cluster, node, resource) (dwx_node_capacity_gpus))
+
+      # The share of each resource that is requested, over a pool's nodes that take pods.
+      - record: pool:dwx_node_requested:ratio
+        labels: {resource: cpu}
+        expr: |
+          sum by (cluster, pool) (max by (cluster, pool, node) (
+            dwx_node_requested_cpu_cores and on (cluster, node) dwx_node_state{state="available"}
+          ))
+          / sum by (cluster, pool) (max by (cluster, pool, node) (
+            dwx_node_allocatable_cpu_cores > 0 and on (cluster, node) dwx_node_state{state="available"}
+          ))
+      - record: pool:dwx_node_requested:ratio
+        labels: {resource: memory}
+        expr: |
+          sum by (cluster, pool) (max by (cluster, pool, node) (
+            dwx_node_requested_memory_bytes and on (cluster, node) dwx_node_state{state="available"}
+          ))
+          / sum by (cluster, pool) (max by (cluster, pool, node) (
+            dwx_node_allocatable_memory_bytes > 0 and on (cluster, node) dwx_node_state{state="available"}
+          ))
+      - record: pool:dwx_node_requested:ratio
+        expr: |
+          sum by (cluster, pool, resource) (max by (cluster, pool, node, resource) (
+            dwx_node_requested_gpus and on (cluster, node) dwx_node_state{state="available"}
+          ))
+          / sum by (cluster, pool, resource) (max by (cluster, pool, node, resource) (
+            dwx_node_allocatable_gpus > 0 and on (cluster, node) dwx_node_state{state="available"}
+          ))
