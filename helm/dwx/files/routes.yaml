@@ -1,0 +1,1 @@
+[/api, /clusters, /sign-in, /sign-out, /static, /stop, /workload, /workloads]

@@ -1,0 +1,8 @@
+{{/* dwx's config file: the user's `config`, and the settings that other values decide. */}}
+{{- define "dwx.config" -}}
+{{- $config := deepCopy .Values.config }}
+{{- with .Values.clusterName }}{{ $_ := set $config "cluster_name" . }}{{ end }}
+{{- with .Values.namespaces }}{{ $_ := set $config "namespaces" . }}{{ end }}
+{{- with include "dwx.externalUrl" . }}{{ $_ := set $config "external_url" . }}{{ end }}
+{{- toYaml $config }}
+{{- end }}

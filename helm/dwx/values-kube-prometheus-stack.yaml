@@ -1,0 +1,12 @@
+# For kube-prometheus-stack, which takes only the ServiceMonitors and PrometheusRules whose `release`
+# label is the name of its own Helm release. Change both labels if yours has another name.
+serviceMonitor:
+  enabled: true
+  labels:
+    release: kube-prometheus-stack
+alerts:
+  enabled: true
+  labels:
+    release: kube-prometheus-stack
+dashboards:
+  enabled: true

@@ -1,0 +1,173 @@
+"""The chart's values.schema.json: the shape of values.yaml, with the refinements below."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from msgspec import inspect
+
+from dwx.config import Settings
+
+Schema = dict[str, Any]
+
+NAME = "[a-z0-9]([-a-z0-9]*[a-z0-9])?"
+DURATION: Schema = {"type": "string", "pattern": "^([0-9]+[smhd])+$"}
+TEXT: Schema = {"type": "string", "minLength": 1}
+URL: Schema = {"type": "string", "pattern": r"^$|^https?://\S+$"}
+HOST: Schema = {"type": "string", "pattern": rf"^$|^{NAME}(\.{NAME})*$"}
+# Kubernetes checks what is inside these.
+PASSED_THROUGH = re.compile(r"(.*\.)?(resources|labels|\w*[sS]ecurityContext|\w+Probe)")
+# The settings that a value of the chart decides, and what to do instead.
+NOT_IN_CONFIG = {
+    "access.proxy_secret": "a ConfigMap keeps no secret, so set auth.existingSecret",
+    "access.session_key": "a ConfigMap keeps no secret, so set auth.existingSecret",
+    "allow_stop": "set stop.enabled, which also grants the rights",
+    "auth": "set auth.mode",
+    "cluster_name": "set clusterName",
+    "external_url": "set externalUrl",
+    "listen": "set service.port",
+    "namespaces": "set namespaces, which also makes the Roles",
+}
+
+
+def values_schema(defaults: dict[str, Any], alerts: Iterable[dict[str, Any]]) -> Schema:
+    refinements = {
+        "image.repository": TEXT,
+        "image.pullPolicy": {"enum": ["Always", "IfNotPresent", "Never"]},
+        "replicaCount": {"type": "integer", "minimum": 0},
+        "namespaces": list_of({"type": "string", "pattern": f"^{NAME}$"}) | {"uniqueItems": True},
+        "externalUrl": URL,
+        "config": config_schema(),
+        "auth.mode": {"enum": ["none", "kubernetes", "proxy"]},
+        "oauth2Proxy.issuerUrl": URL,
+        "service.type": {"enum": ["ClusterIP", "NodePort", "LoadBalancer"]},
+        "ingress.host": HOST,
+        "httpRoute.host": HOST,
+        "httpRoute.scheme": {"enum": ["https", "http"]},
+        # Kubernetes reads an empty list as everyone.
+        "networkPolicy.from": {"type": "array", "minItems": 1},
+        "podDisruptionBudget.maxUnavailable": {"type": ["integer", "string"]},
+        "serviceMonitor.interval": DURATION,
+        "serviceMonitor.scrapeTimeout": DURATION,
+        "alerts.runbookUrl": URL,
+        "alerts.rules": closed({alert["alert"]: alert_schema(alert) for alert in alerts}),
+        # YAML reads an unquoted off as false.
+        "queuePolicy.mode": {"enum": ["off", "all", "labelled", False]},
+        "queuePolicy.kinds": list_of(record("apiGroup", "resource")) | {"minItems": 1},
+        "queuePolicy.parents": list_of(record("apiVersion", "kind")),
+    }
+    schema = shape(defaults, "", refinements)
+    # Helm adds these two when the chart is another's dependency.
+    schema["properties"] |= {"global": {"type": "object"}, "enabled": {"type": "boolean"}}
+    return {"$schema": "http://json-schema.org/draft-07/schema#", **schema, "allOf": combinations()}
+
+
+def combinations() -> list[Schema]:
+    on, empty = {"const": True}, {"const": ""}
+    stop, sidecar = {"stop.enabled": on}, {"oauth2Proxy.enabled": on}
+    ingress, route = {"ingress.enabled": on}, {"httpRoute.enabled": on}
+    off = {"const": False}
+    return [
+        refuse(stop | {"auth.mode": {"const": "none"}}, "false, or set auth.mode to kubernetes or proxy"),
+        refuse(
+            {"auth.existingSecret": empty, "auth.mode": {"const": "proxy"}, "oauth2Proxy.enabled": off},
+            "a Secret with the key proxy-secret that your proxy sends, or set oauth2Proxy.enabled",
+        ),
+        refuse(sidecar | {"auth.mode": {"not": {"const": "proxy"}}}, "false, or set auth.mode to proxy"),
+        refuse({"oauth2Proxy.issuerUrl": empty} | sidecar, "the URL of your OpenID Connect issuer"),
+        refuse(
+            {"oauth2Proxy.existingSecret": empty} | sidecar,
+            "the name of a Secret with the keys client-id, client-secret and cookie-secret",
+        ),
+        refuse(
+            sidecar | {"externalUrl": empty, "ingress.enabled": off, "httpRoute.enabled": off},
+            "false, or set ingress, httpRoute or externalUrl for sign-in to return to",
+        ),
+        refuse(ingress | route, "false while httpRoute.enabled is true: choose one"),
+        refuse({"ingress.host": empty} | ingress, "the host name of the page, such as dwx.example.test"),
+        refuse({"httpRoute.host": empty} | route, "the host name of the page, such as dwx.example.test"),
+        refuse(
+            {"httpRoute.parentRefs": {"maxItems": 0}} | route, "a list of Gateways, as in [{name: public}]"
+        ),
+        refuse(
+            {"serviceAccount.name": empty, "serviceAccount.create": off},
+            "the name of an existing ServiceAccount, since serviceAccount.create is false",
+        ),
+    ]
+
+
+def refuse(conditions: dict[str, Schema], fix: str) -> Schema:
+    """Where all conditions hold, blames the first of their values."""
+    blamed = next(iter(conditions))
+    return {
+        "if": {"allOf": [at(path, condition) for path, condition in conditions.items()]},
+        "then": at(blamed, must_be(fix)),
+    }
+
+
+def must_be(fix: str) -> Schema:
+    """A schema has no error messages, but Helm prints the constant that a value fails to equal."""
+    return {"const": fix}
+
+
+def at(path: str, schema: Schema) -> Schema:
+    for key in reversed(path.split(".")):
+        schema = {"required": [key], "properties": {key: schema}}
+    return schema
+
+
+def shape(default: Any, path: str, refinements: dict[str, Schema]) -> Schema:
+    if path in refinements:
+        return refinements[path]
+    if isinstance(default, dict) and default and not PASSED_THROUGH.fullmatch(path):
+        prefix = f"{path}." if path else ""
+        return closed({key: shape(value, prefix + key, refinements) for key, value in default.items()})
+    types = {bool: "boolean", int: "integer", str: "string", list: "array", dict: "object"}
+    return {"type": types[type(default)]}
+
+
+def alert_schema(alert: dict[str, Any]) -> Schema:
+    threshold = {"type": ["number", "string"], "minimum": 0, "pattern": r"^[0-9]+(\.[0-9]+)?$"}
+    return closed(
+        {
+            "enabled": {"type": "boolean"},
+            "for": DURATION,
+            "severity": TEXT,
+            "threshold": threshold
+            if "# threshold:" in alert["expr"]
+            else must_be("left out: set `for` instead"),
+        }
+    )
+
+
+def config_schema() -> Schema:
+    schema = setting_names(inspect.type_info(Settings))
+    for path, fix in NOT_IN_CONFIG.items():
+        section, _, name = path.rpartition(".")
+        parent = schema["properties"][section] if section else schema
+        parent["properties"][name] = must_be(f"left out: {fix}")
+    return schema
+
+
+def setting_names(type_: inspect.Type) -> Schema:
+    """Names only. dwx itself checks the values, and accepts several spellings of each."""
+    if isinstance(type_, inspect.StructType):
+        fields = {field.encode_name: setting_names(field.type) for field in type_.fields}
+        return {"additionalProperties": False, "properties": fields}
+    if isinstance(type_, inspect.DictType) and (values := setting_names(type_.value_type)):
+        return {"additionalProperties": values}
+    if isinstance(type_, inspect.VarTupleType) and (items := setting_names(type_.item_type)):
+        return {"items": items}
+    return {}
+
+
+def closed(properties: dict[str, Schema]) -> Schema:
+    return {"type": "object", "additionalProperties": False, "properties": properties}
+
+
+def record(*keys: str) -> Schema:
+    return closed(dict.fromkeys(keys, TEXT)) | {"required": list(keys)}
+
+
+def list_of(items: Schema) -> Schema:
+    return {"type": "array", "items": items}
