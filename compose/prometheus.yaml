@@ -1,0 +1,9 @@
+global:
+  scrape_interval: 15s
+  evaluation_interval: 15s
+rule_files: [alerts/*.yaml]
+scrape_configs:
+  - job_name: dwx
+    honor_labels: true
+    static_configs:
+      - targets: ["dwx:8490"]
