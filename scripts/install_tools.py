@@ -31,7 +31,7 @@ DEBIAN_PACKAGES_UNLESS_ON_PATH = {
     "chromium": ["chromium"],
 }
 # These get a virtual environment of their own, so that they cannot constrain dwx's dependencies.
-PYTHON_PEERS = ["dask-kubernetes==2026.3.0"]
+PYTHON_PEERS = ["dask-kubernetes==2026.3.0", "ray[default]==2.61.0"]
 
 
 def not_on_path(packages: dict[str, list[str]]) -> dict[str, list[str]]:

@@ -46,6 +46,7 @@ class ControlPlane(Running):
         self.admin = self.client()
 
         self.etcd_url = f"http://127.0.0.1:{free_port()}"
+        self.etcd_data = self.directory / "etcd"
         self.etcd = self._process("etcd", self._etcd_flags())
         self.apiserver = self._process("kube-apiserver", self._apiserver_flags() | (apiserver_flags or {}))
         self._components = []
@@ -117,7 +118,7 @@ class ControlPlane(Running):
     def _etcd_flags(self):
         peer_url = f"http://127.0.0.1:{free_port()}"
         return {
-            "data-dir": self.directory / "etcd",
+            "data-dir": self.etcd_data,
             "listen-client-urls": self.etcd_url,
             "advertise-client-urls": self.etcd_url,
             "listen-peer-urls": peer_url,

@@ -72,6 +72,12 @@ class Kube:
         self._applied.append(stored)
         return self.patch_status(stored, status) if status else stored
 
+    def create(self, obj):
+        """Like `kubectl create`: it takes generateName, and drops fields that the schema lacks."""
+        path = self._resource_of(obj).path(obj["metadata"].get("namespace") or self.namespace)
+        self._applied.append(stored := self.request("POST", path, obj))
+        return stored
+
     def apply_all(self, manifests):
         """Apply a list of objects, or YAML with several documents."""
         objects = yaml.safe_load_all(manifests) if isinstance(manifests, str) else manifests

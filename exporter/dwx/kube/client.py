@@ -14,12 +14,14 @@ from urllib3 import BaseHTTPResponse
 from dwx import __version__
 from dwx.errors import DwxError
 from dwx.kube.credentials import Credentials
+from dwx.kube.session import Session
 from dwx.model.objects import Kind, Object
 
 CONNECT_TIMEOUT = 5.0
 READ_TIMEOUT = 60.0
 _RELOAD_PAUSE = 2.0
-_CONNECTIONS = 256
+_RELOAD_WHEN_UNREACHABLE = 30.0
+_HEADERS = {"Accept": "application/json", "Accept-Encoding": "gzip", "User-Agent": f"dwx/{__version__}"}
 
 TRANSPORT_ERRORS = (urllib3.exceptions.HTTPError, OSError)
 
@@ -42,14 +44,19 @@ def path_of(kind: Kind[Object], version: str, namespace: str = "", name: str = "
 
 
 class Client:
-    def __init__(self, credentials: Credentials) -> None:
+    def __init__(self, credentials: Credentials, *, lazy: bool = False) -> None:
+        """With `lazy`, the first request reads the credentials, and a fault in them is its KubeError."""
         self.credentials = credentials
         self._lock = threading.Lock()
-        self._load()
+        self._session: Session | None = None
+        if not lazy:
+            self._load()
+        self._loaded = float("-inf") if lazy else time.monotonic()
+        self._load_problem = ""
 
     @property
     def host(self) -> str:
-        return str(self._configuration.host)
+        return self._logged_in().host
 
     def get(
         self, path: str, query: Mapping[str, Any] | None = None, *, timeout: float = READ_TIMEOUT
@@ -84,30 +91,40 @@ class Client:
         timeout: float = READ_TIMEOUT,
     ) -> BaseHTTPResponse:
         """A successful response whose body is still to be read."""
-        url = f"{self.host}{path}?{urlencode(query)}" if query else f"{self.host}{path}"
+        target = f"{path}?{urlencode(query)}" if query else path
         for first_try in (True, False):
-            started = time.monotonic()
+            session = self._logged_in()
             try:
-                response: BaseHTTPResponse = self._pool.urlopen(
+                response: BaseHTTPResponse = session.pool.urlopen(
                     method,
-                    url,
+                    session.host + target,
                     body=None if body is None else json.dumps(body).encode(),
-                    headers={**self._headers(), "Content-Type": content_type},
+                    headers={**_HEADERS, **session.authorization(), "Content-Type": content_type},
                     timeout=urllib3.Timeout(connect=CONNECT_TIMEOUT, read=timeout),
                     preload_content=False,
                     retries=False,
                     redirect=False,
                 )
             except TRANSPORT_ERRORS as error:
-                raise self.explain(error) from None
+                failure = self.explain(error)
+                # A rotated kubeconfig may hold a new address or certificate authority.
+                self._reload(_RELOAD_WHEN_UNREACHABLE)
+                raise failure from None
             if response.status < 300:
                 return response
             refusal = self._refusal(response)
-            if not (first_try and response.status == 401 and self._reload(started)):
+            if not (first_try and response.status == 401):
                 break
+            if self._session is session:
+                self._reload(_RELOAD_PAUSE)
+            if self._session is session:
+                raise KubeError(self._load_problem or str(refusal), 401)
         raise refusal
 
     def explain(self, error: Exception) -> KubeError:
+        if isinstance(error, urllib3.exceptions.ReadTimeoutError):
+            # Whatever silenced this connection has probably silenced the idle ones too.
+            self._logged_in().pool.clear()
         cause = error.args[0] if isinstance(error, urllib3.exceptions.SSLError) and error.args else error
         server = f"The Kubernetes API at {self.host}"
         if isinstance(cause, ssl.SSLCertVerificationError):
@@ -116,8 +133,10 @@ class Client:
                 f"{server} has a certificate that cannot be trusted ({cause.verify_message}): {fix}."
             )
         if isinstance(cause, ssl.SSLError) and not isinstance(cause, ssl.SSLEOFError):
-            fix = "check the kubeconfig's server address and client certificate"
+            fix = "check the kubeconfig's server address and certificates"
             return KubeError(f"{server} failed the TLS handshake ({cause.reason}): {fix}.")
+        if isinstance(error, urllib3.exceptions.LocationValueError):
+            return KubeError(f"{self.host} is no URL: correct the kubeconfig's server address.")
         if isinstance(error, urllib3.exceptions.NameResolutionError):
             what = "has a name that does not resolve"
         elif isinstance(error.__cause__, ConnectionRefusedError):
@@ -161,34 +180,25 @@ class Client:
             float(pause) if pause.isdecimal() else 0,
         )
 
-    def _headers(self) -> dict[str, str]:
-        headers = {
-            "Accept": "application/json",
-            "Accept-Encoding": "gzip",
-            "User-Agent": f"dwx/{__version__}",
-        }
-        with self._lock:  # Asking for the token may run a login plugin, and once is enough.
-            for setting in self._configuration.auth_settings().values():
-                headers["Authorization"] = setting["value"].strip()
-        return headers
+    def _logged_in(self) -> Session:
+        if self._session is None:
+            self._reload(_RELOAD_PAUSE)
+        if self._session is None:
+            raise KubeError(self._load_problem)
+        return self._session
 
     def _load(self) -> None:
-        from kubernetes.client.rest import RESTClientObject
+        self.credentials = self.credentials.pinned()
+        self._session = Session(self.credentials)
 
-        self._loaded = time.monotonic()
-        configuration = self.credentials.load()
-        configuration.connection_pool_maxsize = _CONNECTIONS
-        self._configuration, self._pool = configuration, RESTClientObject(configuration).pool_manager
-
-    def _reload(self, request_started: float) -> bool:
-        """Reads the credentials again after a 401. Says whether a second try could go differently."""
+    def _reload(self, pause: float) -> None:
+        """Reads the credentials again, unless that was done within `pause`. A failure keeps the old ones."""
         with self._lock:
-            if self._loaded > request_started:
-                return True
-            if time.monotonic() - self._loaded < _RELOAD_PAUSE:
-                return False
+            if time.monotonic() - self._loaded < pause:
+                return
             try:
                 self._load()
+                self._load_problem = ""
             except DwxError as error:
-                raise KubeError(str(error), 401) from None
-            return True
+                self._load_problem = str(error)
+            self._loaded = time.monotonic()

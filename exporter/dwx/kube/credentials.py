@@ -1,7 +1,11 @@
 """Finding a cluster and logging in to it, by kubectl's rules."""
 
+import logging
 import os
-from dataclasses import dataclass
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +46,10 @@ class Credentials:
         merged, context = self._read()
         _log_in(merged, context, configuration)
         return configuration
+
+    def pinned(self) -> "Credentials":
+        """With the context named, so that `kubectl config use-context` cannot move dwx to another cluster."""
+        return self if self.in_cluster or self.context else replace(self, context=self._read()[1])
 
     def current_context(self) -> dict[str, Any]:
         """The context's `name`, with its `cluster`, `user` and `namespace` where set."""
@@ -94,6 +102,8 @@ def _merge(paths: list[Path]) -> tuple[dict[str, Any], str]:
 def _anchored(entry: dict[str, Any], folder: Path) -> dict[str, Any]:
     """A relative path counts from the file that holds it."""
     entry = entry | {key: str(folder.absolute() / entry[key]) for key in _FILE_KEYS if entry.get(key)}
+    if isinstance(server := entry.get("server"), str) and server and "://" not in server:
+        entry["server"] = f"https://{server}"  # The transport would take it for http, and expose the token.
     if os.sep in (command := (entry.get("exec") or {}).get("command", "")):
         entry["exec"] = entry["exec"] | {"command": str(folder.absolute() / command)}
     return entry
@@ -107,13 +117,33 @@ def _log_in(merged: dict[str, Any], context: str, configuration: Any) -> None:
         for section, key in _SECTIONS.items()
     }
     try:
-        KubeConfigLoader(document, context, config_base_path=str(Path.cwd())).load_and_set(configuration)
+        with _complaints_of_loader() as complaints:
+            KubeConfigLoader(document, context, config_base_path=str(Path.cwd())).load_and_set(configuration)
     except Exception as error:  # The loader lets through whatever its parts raise.
         raise InputError(f"The context {context!r} cannot be used: {str(error).rstrip('.')}.") from None
     plugin = merged["users"].get(merged["contexts"][context].get("user"), {}).get("exec")
     # The loader only logs a plugin's failure, and would go on without credentials.
     if plugin and not (configuration.api_key or configuration.cert_file):
+        cause = " ".join(" ".join(complaints).removeprefix("exec: ").split())[:300]
         raise DwxError(
-            f"The login plugin {plugin.get('command')!r} of context {context!r} gave no credentials: "
-            "check that it is installed, and log in again."
+            f"The login plugin {plugin.get('command')!r} of context {context!r} gave no credentials "
+            f"({cause}): check that it is installed, and log in again."
         )
+
+
+@contextmanager
+def _complaints_of_loader() -> Iterator[list[str]]:
+    """Collects what this thread sends to the root logger, in place of logging it."""
+    complaints: list[str] = []
+    thread = threading.get_ident()
+
+    def collect(record: logging.LogRecord) -> bool:
+        if record.thread == thread:
+            complaints.append(record.getMessage())
+        return record.thread != thread
+
+    logging.root.addFilter(collect)
+    try:
+        yield complaints
+    finally:
+        logging.root.removeFilter(collect)

@@ -76,17 +76,7 @@ class LiveSource:
 
     def health(self) -> Health:
         report = {reflector: reflector.health() for reflector in self._reflectors}
-        pods_since = max((each.held_since or 0 for each in report if each.kind is POD), default=0)
-        for reflector in report:
-            if reflector.held_since:
-                self._given_up.discard(reflector)
-            # One broken resource, such as a CRD whose webhook is down, must not hold back all the others.
-            elif (
-                reflector.kind is not POD
-                and reflector.failures >= _TRIES
-                and reflector.failed_at > pods_since
-            ):
-                self._given_up.add(reflector)
+        self._give_up_on_broken(report)
         missing = [each for each, its in report.items() if not each.held_since and _unsettled(its)]
         if any(each.kind is POD for each in missing):
             self._given_up.clear()
@@ -102,6 +92,20 @@ class LiveSource:
         reader = Reader(kind, self._settings.annotation_keys)
         path = path_of(kind, version, namespace if kind.namespaced else "")
         return [obj for page in pages(self.client, path, reader, {}) for obj in page.objects]
+
+    def _give_up_on_broken(self, report: dict[Reflector, ResourceHealth]) -> None:
+        """One broken resource, such as a CRD whose webhook is down, must not hold back all the others.
+
+        It counts as broken only if it fails while pods can be read. Otherwise the whole cluster is away.
+        """
+        pods = [each for each in report if each.kind is POD]
+        pods_since = max((each.held_since or 0 for each in pods), default=0)
+        pods_work = not any(_unsettled(report[each]) or each.failures for each in pods)
+        for each in report:
+            if each.held_since:
+                self._given_up.discard(each)
+            elif pods_work and each.failures >= _TRIES and each.failed_at > pods_since:
+                self._given_up.add(each)
 
     def _relist(self, reflector: Reflector) -> KubeError | None:
         for tries_left in reversed(range(_TRIES)):

@@ -1,7 +1,10 @@
-"""Mirrors one resource in one scope: list, then watch, and start over when Kubernetes says so."""
+"""Mirrors one resource in one scope: list, then watch, and start over when Kubernetes says so.
+
+An open connection proves nothing, since it may be dead or about to fail. Only a whole list, or a watch
+that the server itself brings to its end, confirms the view. A view whose confirmation is overdue is stale.
+"""
 
 import logging
-import random
 import threading
 import time
 from contextlib import suppress
@@ -11,19 +14,18 @@ from urllib3 import BaseHTTPResponse
 from dwx.config import Settings
 from dwx.kube.client import Client, KubeError, path_of
 from dwx.kube.decode import Reader
-from dwx.kube.discovery import FRESH_FOR, Discovery
-from dwx.kube.listing import events, pages
+from dwx.kube.discovery import Discovery
+from dwx.kube.listing import events, has_gone_back, pages
 from dwx.kube.source import Sink
+from dwx.kube.timing import Timing
 from dwx.model.health import ResourceHealth, State
 from dwx.model.objects import Kind, Object
 
 log = logging.getLogger(__name__)
 
-_PAUSE = {State.ABSENT: FRESH_FOR, State.FORBIDDEN: 15.0, State.SKIPPED: 120.0}
-_FIRST_RETRY, _LONGEST_RETRY = 0.5, 15.0
-_LONGEST_RETRY_AFTER = 60.0
-_BLIP = 5.0
-"""How long a routine reconnect or relist may take before the view counts as stale."""
+_UNWATCHED = (State.ABSENT, State.FORBIDDEN, State.SKIPPED)
+_SHORT_WATCH = 1
+"""The seconds that a watch lasts after a failure, so that the view is soon confirmed again."""
 
 
 class Reflector:
@@ -40,16 +42,18 @@ class Reflector:
         self._client, self._discovery, self._sink, self._settings = client, discovery, sink, settings
         self._reader = Reader(kind, settings.annotation_keys)
         self._selector = {"fieldSelector": kind.field_selector} if kind.field_selector else {}
+        self._timing = Timing(settings.watch_timeout)
         self._listing = threading.Lock()
         self._lock = threading.RLock()
         self._closed = threading.Event()
         self._stream: BaseHTTPResponse | None = None
-        self._path = self._version = ""
+        self._host = self._path = self._version = ""
         self._generation = 0
         self._state = State.SYNCING
         self._problem = self._forbidden_verb = ""
         self._last_sync: float | None = None
-        self._lost: float | None = None
+        self._confirmation_due = 0.0
+        self._may_be_restored = False
         self._errors = self._listed = 0
         self.failures = 0
         """Failures in a row."""
@@ -64,8 +68,8 @@ class Reflector:
                     self.relist()
                 if self._version:
                     self._watch()
-                if not self._version and self._state in _PAUSE:
-                    self._closed.wait(_PAUSE[self._state] * random.uniform(0.8, 1.2))
+                if not self._version and self._state in _UNWATCHED:
+                    self._closed.wait(self._timing.pause(self._state))
             except KubeError as error:
                 self._back_off(error.retry_after)
             except Exception:
@@ -95,10 +99,11 @@ class Reflector:
 
     def health(self) -> ResourceHealth:
         with self._lock:
-            lost_for = 0 if self._lost is None else time.monotonic() - self._lost
-            state = State.STALE if self._state is State.CURRENT and lost_for > _BLIP else self._state
-            if state is State.STALE and self.held_since and lost_for > self._settings.stale_grace:
+            overdue = time.monotonic() - self._confirmation_due
+            state = State.STALE if self.held_since and overdue > 0 else self._state
+            if self.held_since and overdue > self._settings.stale_grace:
                 self._unseen(State.STALE)
+            silence = f"Kubernetes has not confirmed {self} in time." if state is State.STALE else ""
             objects = self._sink.count(self.kind, self.scope) if self.held_since else self._listed or None
             return ResourceHealth(
                 resource=self.kind.resource,
@@ -108,7 +113,7 @@ class Reflector:
                 errors=self._errors,
                 objects=objects,
                 forbidden_verb=self._forbidden_verb,
-                problem=self._problem,
+                problem=self._problem or silence,
             )
 
     def __str__(self) -> str:
@@ -121,53 +126,66 @@ class Reflector:
         if self._settings.namespaces and not self.kind.namespaced and not self._discovery.may_list(self.kind):
             return self._unseen(State.SKIPPED)
         path = path_of(self.kind, version, self.scope)
+        self._host = self._client.host
         objects: list[Object] = []
         for page in pages(self._client, path, self._reader, self._selector):
             objects += map(self._sink.reuse, page.objects)
             self._listed = len(objects)
+        if not page.resource_version:
+            raise self._client.not_kubernetes()
         with self._lock:
             self._sink.replace(self.kind, self.scope, objects)
             self._restart(path, page.resource_version)
             self.held_since = self.held_since or time.monotonic()
-            self._last_sync = time.time()
-            if self._forbidden_verb != "watch":
+            self._may_be_restored = False
+            if self._forbidden_verb == "watch":  # Lists stand in for the watch.
+                self._last_sync = time.time()
+                self._confirmation_due = time.monotonic() + self._timing.longest_retry + self._timing.answer
+            else:
                 self._confirm()
         return None
 
     def _watch(self) -> None:
         with self._lock:
             generation, path, version = self._generation, self._path, self._version
-        # The server ends each watch in time, so a connection that outlasts that has silently died.
-        seconds = max(1, round(self._settings.watch_timeout * random.uniform(0.75, 1)))
+        in_doubt = self.failures or self._forbidden_verb
+        seconds = _SHORT_WATCH if in_doubt else self._timing.watch()
         query = {
             "watch": 1,
             "resourceVersion": version,
             "allowWatchBookmarks": "true",
             "timeoutSeconds": seconds,
         }
-        started = time.monotonic()
         try:
-            response = self._client.open("GET", path, query | self._selector, timeout=seconds * 1.25 + 2)
-            self._follow(response, generation)
+            if self._host != self._client.host or (
+                self._may_be_restored and has_gone_back(self._client, path, version)
+            ):
+                raise KubeError("Kubernetes has moved, or gone back to an earlier state.", 410)
+            started = time.monotonic()
+            response = self._client.open(
+                "GET", path, query | self._selector, timeout=seconds + self._timing.answer
+            )
+            self._follow(response, generation, 0 if in_doubt else seconds)
+            if time.monotonic() - started < _SHORT_WATCH:
+                raise KubeError(f"Kubernetes ended the watch of {self} at once.", 200)
         except KubeError as error:
             if generation == self._generation and not self._closed.is_set():
                 self._watch_failed(error)
         else:
-            lasted = time.monotonic() - started
-            if lasted >= min(seconds, 1):
-                self.failures = 0
-            elif generation == self._generation:
-                self._closed.wait(1 - lasted)  # Never spin on a server that hangs up at once.
+            with self._lock:
+                if generation == self._generation:
+                    self.failures, self._may_be_restored = 0, False
+                    self._confirm()
         finally:
             self._stream = None
 
-    def _follow(self, response: BaseHTTPResponse, generation: int) -> None:
+    def _follow(self, response: BaseHTTPResponse, generation: int, trusted_for: float) -> None:
         with self._lock:
             self._stream = response
             if generation != self._generation or self._closed.is_set():
                 self._interrupt()
-            else:
-                self._confirm()
+            elif trusted_for:
+                self._confirmation_due = time.monotonic() + trusted_for + self._timing.blip
         for event in events(self._client, response):
             obj, version = self._reader.one(event.object)
             with self._lock:
@@ -178,21 +196,18 @@ class Reflector:
                 elif event.type != "BOOKMARK" and obj.name:
                     self._sink.put(obj)
                 self._version = version or self._version
-        self._lost = time.monotonic()
 
     def _watch_failed(self, error: KubeError) -> None:
-        if error.status in (403, 404, 410, 504):  # 504 is "too large resource version", after a restore.
+        if error.status in (403, 404, 410):
             self._version = ""
-        if error.status == 403:
-            self._forbid("watch")  # Listing may still be allowed; then it is repeated instead.
-        elif error.status in (404, 410):
-            self._lost = self._lost or time.monotonic()
-            self._errors += error.status == 410
-            self.failures += 1
-            self._back_off(0)
-        else:
+        if error.status != 403:
             self._fail(error)
             raise error
+        first_time = not self._forbidden_verb
+        self._forbid("watch")
+        if first_time:  # Listing may have been forbidden too, and then the view must go now.
+            self.relist()
+            self._version = ""
 
     def _restart(self, path: str, version: str) -> None:
         self._path, self._version = path, version
@@ -207,7 +222,8 @@ class Reflector:
     def _confirm(self) -> None:
         if self._state in (State.FORBIDDEN, State.ABSENT):
             log.info("Now reading %s.", self)
-        self._state, self._lost, self._last_sync = State.CURRENT, None, time.time()
+        self._state, self._last_sync = State.CURRENT, time.time()
+        self._confirmation_due = time.monotonic() + self._timing.blip
         self._problem = self._forbidden_verb = ""
 
     def _unseen(self, state: State) -> None:
@@ -217,7 +233,7 @@ class Reflector:
             self._restart("", "")
             self._state, self.held_since, self._listed = state, None, 0
             if state is not State.STALE:
-                self._lost, self.failures = None, 0
+                self.failures = 0
             if state in (State.ABSENT, State.SKIPPED):
                 self._problem = self._forbidden_verb = ""
 
@@ -237,10 +253,12 @@ class Reflector:
             self._errors += 1
             self.failures += 1
             self.failed_at = time.monotonic()
-            if self.held_since or self._state not in (State.ABSENT, State.SKIPPED, State.FORBIDDEN):
+            self._may_be_restored |= not error.status
+            if self.held_since:
+                self._problem = str(error)
+                self._confirmation_due = min(self._confirmation_due, self.failed_at + self._timing.blip)
+            elif self._state not in _UNWATCHED:
                 self._state, self._problem = State.STALE, str(error)
-                self._lost = self._lost or self.failed_at
 
     def _back_off(self, retry_after: float) -> None:
-        longest = min(_LONGEST_RETRY, _FIRST_RETRY * 2 ** min(self.failures - 1, 10))
-        self._closed.wait(min(retry_after, _LONGEST_RETRY_AFTER) + random.uniform(longest / 2, longest))
+        self._closed.wait(self._timing.retry(self.failures, retry_after))
