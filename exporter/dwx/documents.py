@@ -17,6 +17,8 @@ MAX_DEPTH = 100
 MAX_ALIASED_NODES = 100_000
 STANDARD_INPUT = "-"
 
+_TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
+_SURROGATE_ESCAPES = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
 _JSON_GAP = re.compile(r"\s*")
 
 if TYPE_CHECKING:
@@ -55,24 +57,32 @@ def read_mapping(path: str | Path) -> dict[str, Any]:
 
 
 def parse_documents(text: str, name: str, *, unique_keys: bool = False) -> list[Document]:
-    if text.lstrip().startswith(("{", "[")):
-        try:
-            return list(_json_documents(text, name))
-        except json.JSONDecodeError as error:
-            # Flow-style YAML starts like JSON, but does not quote its first key.
-            if re.match(r'[\s\[{]*"', text):
-                raise InputError(f"{name}, line {error.lineno}: not valid JSON: {error.msg}.") from None
-        except RecursionError:
-            raise InputError(f"{name}: nested more than {MAX_DEPTH} levels deep.") from None
-        except ValueError:
-            raise InputError(f"{name}: holds a number with too many digits.") from None
+    # JSON is YAML too, but its own parser is far quicker. Flow-style YAML quotes no first key.
+    if re.match(r'\s*[\[{][\s\[{]*"', text) and "\n---" not in text and not unique_keys:
+        return _parse_json(without_lone_surrogates(text), name)
     try:
         _check_limits(text, name)
         return list(_yaml_documents(text, name, unique_keys))
     except yaml.MarkedYAMLError as error:
         raise InputError(_describe(error, text, name)) from None
-    except (yaml.YAMLError, ValueError) as error:
-        raise InputError(f"{name}: not valid YAML: {str(error).splitlines()[0]}.") from None
+    except (yaml.YAMLError, ValueError, LookupError) as error:  # A tag such as !!int raises what it likes.
+        raise InputError(f"{name}: not valid YAML: {' '.join(str(error).split())}.") from None
+
+
+def without_lone_surrogates(json_text: str) -> str:
+    """JSON can escape half a character, which Python would read but could never write."""
+    return _SURROGATE_ESCAPES.sub(lambda match: match[1] or "\ufffd", json_text)
+
+
+def _parse_json(text: str, name: str) -> list[Document]:
+    try:
+        return list(_json_documents(text, name))
+    except json.JSONDecodeError as error:
+        raise InputError(f"{name}, line {error.lineno}: not valid JSON: {error.msg}.") from None
+    except RecursionError:
+        raise InputError(f"{name}: {_TOO_DEEP}, which is the limit.") from None
+    except ValueError:
+        raise InputError(f"{name}: holds a number with too many digits.") from None
 
 
 def _read(path: str | Path, name: str) -> bytes:
@@ -135,7 +145,7 @@ def _check_limits(text: str, name: str) -> None:
             sizes[event.anchor] = MAX_ALIASED_NODES + 1  # an alias to it from inside would be endless
             nodes += 1
             if len(unclosed) > MAX_DEPTH:
-                fault = f"nested more than {MAX_DEPTH} levels deep"
+                fault = _TOO_DEEP
         elif isinstance(event, yaml.CollectionEndEvent):
             anchor, before = unclosed.pop()
             sizes[anchor] = nodes - before
@@ -163,7 +173,11 @@ def _refuse_repeated_keys(node: yaml.Node, name: str) -> None:
 
 
 def _describe(error: yaml.MarkedYAMLError, text: str, name: str) -> str:
-    line = error.problem_mark.line if error.problem_mark else 0
+    # A missing colon is only noticed on a later line.
+    mark = error.context_mark if "simple key" in str(error.context) else error.problem_mark
+    line = mark.line if mark else 0
+    if "nesting depth" in str(error.problem):  # Some builds of libyaml notice first.
+        return f"{name}, line {line + 1}: {_TOO_DEEP}, which is the limit."
     source = "".join(text.split("\n", line + 1)[line : line + 1])
     hint = ""
     if re.match(r" *[\t\xa0]", source):

@@ -19,6 +19,7 @@ _PLAIN_WORDS = {
     "`int`": "a whole number",
     "`float`": "a number",
     "`bool`": "true or false",
+    "`null`": "nothing",
     "`array`": "a list",
     "`object`": "a mapping",
 }
@@ -90,8 +91,8 @@ def _fields(schema: inspect.Type) -> dict[str, inspect.Type]:
 
 def _tidy(value: Any, schema: inspect.Type, origin: str, path: str) -> Any:
     """Refuses unknown keys, and forgives what has one meaning: an empty key, one item for a list."""
-    if isinstance(schema, inspect.StructType) and isinstance(value, dict):
-        fields = _fields(schema)
+    if isinstance(schema, inspect.StructType) and isinstance(value, dict | None):
+        fields, value = _fields(schema), value or {}
         for key in value.keys() - fields.keys():
             hint = did_you_mean(str(key), fields) or " docs/configuration.md lists the settings."
             raise InputError(f"{origin}: unknown setting {path + str(key)!r}.{hint}")

@@ -1,6 +1,5 @@
 """Every setting and its default. docs/configuration.md explains them."""
 
-import re
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -9,14 +8,12 @@ from dwx.config.access import Access
 from dwx.config.activity import Activity, Budgets, Prices, PrometheusAccess
 from dwx.config.diagnosis import Diagnosis
 from dwx.config.frameworks import Frameworks
-from dwx.config.values import Address, Duration, Section, check_url, check_url_template
+from dwx.config.values import Address, Duration, Section, check_namespaces, check_url, check_url_template
 from dwx.errors import did_you_mean
 
-DASHBOARD_PLACEHOLDERS = ("namespace", "workload", "owner", "cluster", "component_id")
-LOGS_PLACEHOLDERS = ("namespace", "workload", "kind", "owner", "cluster")
+DASHBOARD_PLACEHOLDERS = ("namespace", "workload", "owner", "cluster", "component_id", "run_id")
+LOGS_PLACEHOLDERS = ("namespace", "workload", "kind", "owner", "cluster", "run_id")
 NODE_LOGS_PLACEHOLDERS = ("node", "cluster")
-
-_NAMESPACE = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
 
 
 class Team(Section, frozen=True):
@@ -95,9 +92,7 @@ class Settings(Section, frozen=True):
         return (*self.owner_keys, *self.team_keys)
 
     def __post_init__(self) -> None:
-        for namespace in self.namespaces:
-            if not _NAMESPACE.fullmatch(namespace):
-                raise ValueError(f"{namespace!r} is no namespace name; use lower case, digits and '-'")
+        check_namespaces(self.namespaces)
         if self.watch_timeout < 1:
             raise ValueError("watch_timeout must be at least 1s")
         check_url("external_url", self.external_url)

@@ -50,6 +50,12 @@ class Address(str):
             return self.host == "localhost"
 
 
+def check_namespaces(namespaces: Collection[str]) -> None:
+    for namespace in namespaces:
+        if not re.fullmatch(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", namespace):
+            raise ValueError(f"{namespace!r} is no namespace name; use lower case, digits and '-'")
+
+
 def check_url(setting: str, url: str) -> None:
     if url and not is_web_url(url):
         raise ValueError(f"{setting} must start with http:// or https:// and hold no spaces or password")

@@ -2,17 +2,17 @@
 
 import json
 import sys
-import types
 from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
-from typing import Any, Generic, NamedTuple, TypeVar, Union, get_args, get_origin
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import msgspec
 from msgspec.structs import force_setattr
 
+from dwx.documents import without_lone_surrogates
 from dwx.model.objects import Kind, Object, OwnerReference, Slim
 from dwx.model.pod import POD, WirePod
-from dwx.model.quantity import UNREADABLE, Quantity, parse_quantity
+from dwx.model.salvage import decode_quantity, salvaged
 
 Item = TypeVar("Item")
 
@@ -20,7 +20,6 @@ Item = TypeVar("Item")
 _POD_ANNOTATIONS = ("dwx/", "hyperplane.dev/", "hub.jupyter.org/", "kueue.x-k8s.io/", "argocd.argoproj.io/")
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _LONGEST_ANNOTATION = 4096
-_LEFT_OUT = object()
 
 
 class _ListMetadata(Slim, frozen=True):
@@ -65,17 +64,14 @@ class Reader:
         try:
             item = self._one(data)
         except (msgspec.ValidationError, UnicodeDecodeError):
-            item = self._salvaged(json.loads(bytes(data).decode(errors="replace")), problems)
+            text = without_lone_surrogates(bytes(data).decode(errors="replace"))
+            item = salvaged(json.loads(text), self._schema, problems)
         version = item.metadata.resource_version
         return self._finish(item, problems), version
 
     def convert(self, document: dict[str, Any]) -> Object:
         problems: list[str] = []
-        return self._finish(self._salvaged(document, problems), problems)
-
-    def _salvaged(self, document: Any, problems: list[str]) -> Any:
-        readable = _salvage(document, self._schema, "", problems)
-        return msgspec.convert({} if readable is _LEFT_OUT else readable, self._schema, dec_hook=_quantity)
+        return self._finish(salvaged(document, self._schema, problems), problems)
 
     def _finish(self, item: Any, problems: Iterable[str]) -> Object:
         is_pod = self._kind is POD
@@ -112,47 +108,6 @@ def _shared_owners(owners: tuple[OwnerReference, ...]) -> tuple[OwnerReference, 
     return owners
 
 
-def _quantity(type_: type, value: Any) -> Quantity:
-    return UNREADABLE if value is UNREADABLE else parse_quantity(value)
-
-
 @cache
 def _decoder(schema: Any) -> Callable[[bytes | msgspec.Raw], Any]:
-    return msgspec.json.Decoder(schema, dec_hook=_quantity).decode
-
-
-def _salvage(value: Any, schema: Any, path: str, problems: list[str]) -> Any:
-    """The value without the parts that do not fit the schema, which are named in `problems`."""
-    try:
-        msgspec.convert(value, schema, dec_hook=_quantity)
-        return value
-    except (msgspec.ValidationError, UnicodeError) as error:
-        fault = str(error).partition(" - at ")[0]
-    if value is None:  # Go writes null for what is empty.
-        return _LEFT_OUT
-    if get_origin(schema) in (Union, types.UnionType):
-        schema = get_args(schema)[0]
-    if isinstance(value, list) and get_origin(schema) is tuple:
-        items = (
-            _salvage(item, get_args(schema)[0], f"{path}[{i}]", problems) for i, item in enumerate(value)
-        )
-        return [item for item in items if item is not _LEFT_OUT]
-    if isinstance(value, dict) and (schemas := _field_schemas(schema, value)) is not None:
-        prefix = f"{path}." if path else ""
-        fields = {
-            key: _salvage(value[key], each, f"{prefix}{key}", problems) for key, each in schemas.items()
-        }
-        return {str(key): item for key, item in fields.items() if item is not _LEFT_OUT}
-    problems.append(f"{path or 'everything'} ({fault.replace('`', '')})")
-    return UNREADABLE if schema is Quantity else _LEFT_OUT
-
-
-def _field_schemas(schema: Any, value: dict[Any, Any]) -> dict[Any, Any] | None:
-    if get_origin(schema) is dict:
-        return dict.fromkeys(value, get_args(schema)[1])
-    if isinstance(schema, type) and issubclass(schema, msgspec.Struct):
-        return {field.encode_name: field.type for field in _fields(schema) if field.encode_name in value}
-    return None
-
-
-_fields = cache(msgspec.structs.fields)
+    return msgspec.json.Decoder(schema, dec_hook=decode_quantity).decode

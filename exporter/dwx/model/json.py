@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from dwx.model.capacity import NodeRecord, NodeState, Room
+from dwx.model.diagnosis import diagnosis_json
 from dwx.model.quantity import Amounts
 from dwx.model.snapshot import Snapshot
 from dwx.model.warnings import WarningEvent
@@ -26,7 +27,7 @@ def amounts_json(amounts: Amounts | None) -> Json | None:
 
 def workload_json(workload: Workload, snapshot: Snapshot) -> Json:
     """`snapshot` is the one that holds the workload."""
-    forward = workload.port_forward
+    forward, blocked = workload.port_forward, snapshot.findings.blocked.get(workload.ref)
     return {
         "id": workload.id or None,
         "cluster": workload.cluster or None,
@@ -39,6 +40,7 @@ def workload_json(workload: Workload, snapshot: Snapshot) -> Json:
         "team": workload.team or None,
         "queue": workload.queue or None,
         "phase": workload.phase,
+        "blocked": diagnosis_json(blocked) if blocked else None,
         "created": time_json(workload.created),
         "finished": time_json(workload.finished),
         "expectedUntil": time_json(workload.expected_until),
@@ -95,6 +97,7 @@ def cluster_json(snapshot: Snapshot) -> Json:
         "description": snapshot.description or None,
         "online": health.up,
         "problem": health.problem or None,
+        "settingsProblem": snapshot.settings_problem or None,
         "version": health.version or None,
         "nodes": None if nodes is None else _node_counts(nodes),
         "capacity": amounts_json(summary.capacity) if summary else None,

@@ -22,7 +22,7 @@ _LARGEST = 2**63
 # nvidia.com/gpumem, gpucores and Intel's *_monitoring are shares and probes, not devices.
 _ACCELERATOR = re.compile(
     r"nvidia\.com/(gpu(\.shared)?|mig-.+)|amd\.com/gpu|habana\.ai/gaudi|google\.com/tpu"
-    r"|gpu\.intel\.com/(i915|xe)|aws\.amazon\.com/neuron(core|device)?"
+    r"|gpu\.intel\.com(/(i915|xe))?|aws\.amazon\.com/neuron(core|device)?"
 )
 
 

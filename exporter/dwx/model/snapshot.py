@@ -18,6 +18,7 @@ class Snapshot:
 
     cluster: str
     description: str = ""
+    settings_problem: str = ""
     health: Health = field(default_factory=Health)
     workloads: Mapping[Ref, Workload] = field(default_factory=dict)
     """Empty, like all below, unless the view is complete: partial totals would be wrong totals."""
