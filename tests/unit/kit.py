@@ -1,7 +1,13 @@
 """Manifests in, records or metrics out, with no server. Manifests are dicts, or YAML in a string."""
 
-import yaml
+import logging
+import os
+import tempfile
 
+import yaml
+from click.testing import CliRunner
+
+from dwx.cli import main
 from dwx.config import load_settings
 from dwx.fleet import Cluster
 from dwx.kube.files import Manifest
@@ -50,6 +56,19 @@ def exposition_of(*manifests, **settings):
 
 def metrics_of(*manifests, **settings):
     return Samples.parse(exposition_of(*manifests, **settings))
+
+
+def invoke(*arguments, stdin=None, env=None):
+    """Runs a command in this process, away from the developer's own settings. Gives click's Result."""
+    handlers, level = logging.root.handlers[:], logging.getLogger("dwx").level
+    with tempfile.TemporaryDirectory() as home:
+        hidden = {name: None for name in os.environ if name.startswith(("DWX_", "KUBE", "XDG_"))}
+        runner = CliRunner(env=hidden | {"HOME": home} | (env or {}), catch_exceptions=False)
+        try:
+            return runner.invoke(main, list(map(str, arguments)), input=stdin, prog_name="dwx")
+        finally:
+            logging.root.handlers = handlers
+            logging.getLogger("dwx").setLevel(level)
 
 
 def an_object(api_version, kind, name, *, namespace=NAMESPACE, **fields):

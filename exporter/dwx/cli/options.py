@@ -24,6 +24,11 @@ def combine(*options: Callable[[Any], Any]) -> Callable[[F], F]:
 
 
 config_option = click.option("--config", type=click.Path(), help="A YAML file of settings.")
+clusters_dir_option = click.option(
+    "--clusters-dir",
+    type=click.Path(),
+    help="The folder of attached clusters.  [default: ~/.config/dwx/clusters]",
+)
 listen_option = click.option(
     "--listen", metavar="HOST:PORT", help="Where to listen.  [default: 127.0.0.1:8490]"
 )
@@ -53,6 +58,7 @@ source_options = combine(
         multiple=True,
         help="Such as ray=https://ray.example.com/{namespace}/{workload}/. Repeatable.",
     ),
+    clusters_dir_option,
     config_option,
 )
 

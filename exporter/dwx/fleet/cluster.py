@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from dataclasses import replace
 
 from dwx.activity import ActivityMonitor
 from dwx.config import Settings
@@ -34,9 +35,11 @@ class Cluster:
         self.activity = ActivityMonitor(source, settings)
         self.snapshot = Snapshot(cluster=name, description=description)
         self.has_synced = False
+        self.settings_problem = ""
+        """What is wrong with an attached cluster's file, while its last good settings stay in use."""
         kinds = watched_kinds(settings)
         self._inventory = Inventory(kinds, self.deriver.link)
-        self._maker = SnapshotMaker(self._inventory, self.deriver, description)
+        self._maker = SnapshotMaker(self._inventory, self.deriver)
         self._publishing = threading.Lock()
         self._refresh = SharedQuery(lambda: self.sync(only_workloads=True))
         self._closed = threading.Event()
@@ -47,8 +50,10 @@ class Cluster:
         """Reads the cluster once. Raises DwxError when it cannot be read."""
         try:
             self.source.sync(self.deriver.kinds if only_workloads else None)
-        finally:
-            self.publish()
+        except DwxError as error:
+            self.publish(str(error))
+            raise
+        self.publish()
 
     def measure(self) -> None:
         """Polls use and activity once."""
@@ -80,9 +85,16 @@ class Cluster:
         """The cluster's objects. Events wait until the block ends, so keep it short."""
         return self._inventory.flush()
 
-    def publish(self) -> None:
+    def publish(self, failure: str = "") -> None:
         with self._publishing:
-            self.snapshot = self._maker.make(self.source.health(), self.activity.report, time.time())
+            health = self.source.health()
+            base = Snapshot(
+                cluster=self.name,
+                description=self.description,
+                settings_problem=self.settings_problem,
+                health=replace(health, up=False, problem=failure) if failure else health,
+            )
+            self.snapshot = self._maker.fill(base, self.activity.report, time.time())
             self.has_synced |= self.snapshot.health.complete
 
     def _spawn(self, loop: Callable[[], None]) -> None:

@@ -1,20 +1,24 @@
 """The clusters that one dwx covers."""
 
-from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+import logging
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import as_completed, wait
+from functools import partial
 from typing import Self
 
 from dwx.config import Settings
 from dwx.errors import DwxError, InputError, did_you_mean
 from dwx.fleet.cluster import Cluster
-from dwx.kube.client import Client
-from dwx.kube.credentials import Credentials
-from dwx.kube.files import read_manifests
-from dwx.kube.live import LiveSource
-from dwx.kube.memory import MemorySource
-from dwx.kube.source import Source
+from dwx.fleet.flight import in_background
+from dwx.fleet.roster import Roster
 from dwx.model.snapshot import Snapshot
 from dwx.model.workload import Workload
+
+log = logging.getLogger(__name__)
+
+_ROSTER_EVERY = 2.0
+_WAIT_FOR_STRAGGLERS = 3.0
 
 
 class NotFoundError(DwxError):
@@ -26,49 +30,53 @@ class AmbiguousError(InputError):
 
 
 class Fleet:
-    def __init__(self, clusters: Iterable[Cluster]) -> None:
+    def __init__(self, clusters: Iterable[Cluster], roster: Roster | None = None) -> None:
         self.clusters: Sequence[Cluster] = tuple(clusters)
+        """Replaced whole when a cluster is attached or removed."""
+        self._roster = roster
+        self._follower = threading.Thread(target=self._follow_roster, name="roster", daemon=True)
+        self._closed = threading.Event()
+        self._was_ready = False
 
     @classmethod
     def open(cls, settings: Settings, stop_page: str = "") -> Self:
         """The clusters that the settings name. Nothing is asked of them yet."""
-        source: Source
-        if settings.from_file:
-            source = MemorySource(read_manifests(settings.from_file), settings)
-        else:
-            source = LiveSource(Client(Credentials(settings.kubeconfig, settings.context)), settings)
-        return cls([Cluster(settings.cluster_name, source, settings, stop_page)])
+        roster = Roster(settings, stop_page)
+        return cls(roster.clusters(), roster)
 
-    def sync(self) -> None:
-        """Reads every cluster once."""
-        with ThreadPoolExecutor() as pool:
-            list(pool.map(Cluster.sync, self.clusters))
+    def sync(self, *, quietly: bool = False) -> None:
+        """Reads every cluster once. One that fails is left out with a warning, unless all do."""
+        for cluster, error in _on_each(self.clusters, Cluster.sync).items():
+            log.log(logging.DEBUG if quietly else logging.WARNING, "Left out %s. %s", cluster.name, error)
 
     def measure(self) -> None:
         """Polls every cluster's use and activity once."""
-        with ThreadPoolExecutor() as pool:
-            list(pool.map(Cluster.measure, self.clusters))
+        _on_each([each for each in self.clusters if each.snapshot.health.complete], Cluster.measure)
 
     def refresh(self) -> None:
-        with ThreadPoolExecutor() as pool:
-            list(pool.map(Cluster.refresh, self.clusters))
+        """Asks every cluster now. Raises only if all fail, and waits little for a slow one among several."""
+        _on_each(self.clusters, Cluster.refresh, _WAIT_FOR_STRAGGLERS)
 
     def start(self) -> None:
         for cluster in self.clusters:
             cluster.start()
+        self._follower.start()
 
     def close(self) -> None:
+        self._closed.set()
         for cluster in self.clusters:
             cluster.close()
 
     @property
     def alive(self) -> bool:
-        return all(cluster.alive for cluster in self.clusters)
+        following = self._follower.is_alive() or self._follower.ident is None or self._closed.is_set()
+        return following and all(cluster.alive for cluster in self.clusters)
 
     @property
     def ready(self) -> bool:
         """Stays true through an outage: Prometheus must still be able to scrape that a cluster is down."""
-        return any(cluster.has_synced for cluster in self.clusters)
+        self._was_ready |= not self.clusters or any(cluster.has_synced for cluster in self.clusters)
+        return self._was_ready
 
     def snapshots(self) -> list[Snapshot]:
         return [cluster.snapshot for cluster in self.clusters]
@@ -85,7 +93,9 @@ class Fleet:
             return self.clusters[names.index(name)]
         if name:
             raise NotFoundError(f"There is no cluster {name!r}.{did_you_mean(name, names)}")
-        if len(names) != 1:
+        if not names:
+            raise NotFoundError("No cluster is attached: add one with `dwx clusters add`.")
+        if len(names) > 1:
             raise AmbiguousError(f"There are several clusters: name one of {', '.join(names)}.")
         return self.clusters[0]
 
@@ -96,6 +106,47 @@ class Fleet:
             each for each in self.workloads() if each.namespace == namespace and cluster in ("", each.cluster)
         ]
         return pick(near, namespace, name, kind)
+
+    def _follow_roster(self) -> None:
+        said = ""
+        while not self._closed.wait(_ROSTER_EVERY):
+            try:
+                self._adopt(self._roster.clusters() if self._roster else self.clusters)
+                said = ""
+            except DwxError as error:
+                if str(error) != said:
+                    log.warning("The attached clusters stay as they were. %s", error)
+                said = str(error)
+
+    def _adopt(self, clusters: Sequence[Cluster]) -> None:
+        before, self.clusters = self.clusters, clusters
+        for cluster in set(before) - set(clusters):
+            log.info("No longer reading %s.", cluster.name or "the kubeconfig's cluster")
+            cluster.close()
+        for cluster in set(clusters) - set(before):
+            log.info("Now reading %s.", cluster.name)
+            cluster.start()
+
+
+def _on_each(
+    clusters: Sequence[Cluster], action: Callable[[Cluster], None], patience: float | None = None
+) -> dict[Cluster, DwxError]:
+    """Acts on all at once, and gives the failures. `patience` counts from the first success."""
+    runs = {in_background(partial(action, cluster)): cluster for cluster in clusters}
+    if any(run.exception() is None for run in as_completed(runs)):
+        wait(runs, patience)
+    failures = {}
+    for run, cluster in runs.items():
+        error = run.exception() if run.done() else None
+        if isinstance(error, DwxError):
+            failures[cluster] = error
+        elif error:
+            raise error
+    if len(clusters) == len(failures) == 1:
+        raise failures[clusters[0]]
+    if failures and len(failures) == len(clusters):
+        raise DwxError(" ".join(f"{cluster.name}: {error}" for cluster, error in failures.items()))
+    return failures
 
 
 def pick(workloads: Sequence[Workload], namespace: str, name: str, kind: str = "") -> Workload:

@@ -1,4 +1,4 @@
-"""Lets many callers share one run of a costly query."""
+"""Running queries in the background, and letting many callers share one."""
 
 import threading
 import time
@@ -7,6 +7,22 @@ from concurrent.futures import Future
 
 _GATHER = 0.1
 _REST = 1.0
+
+
+def in_background(action: Callable[[], None]) -> Future[None]:
+    """Unlike an executor's, this thread does not keep the process alive while a cluster hangs."""
+    future: Future[None] = Future()
+
+    def run() -> None:
+        try:
+            action()
+        except Exception as error:
+            future.set_exception(error)
+        else:
+            future.set_result(None)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future
 
 
 class SharedQuery:
@@ -22,20 +38,15 @@ class SharedQuery:
     def run(self, timeout: float | None = None) -> None:
         """Raises what the query raised, or TimeoutError."""
         with self._lock:
-            if self._next is None:
-                self._next = Future()
-                threading.Thread(target=self._fly, args=(self._next,), name="refresh", daemon=True).start()
-            flight = self._next
+            flight = self._next = self._next or in_background(self._fly)
         flight.result(timeout)
 
-    def _fly(self, flight: Future[None]) -> None:
+    def _fly(self) -> None:
         with self._running:
             time.sleep(max(_GATHER, self._ended + _REST - time.monotonic()))
             with self._lock:
                 self._next = None
             try:
                 self._query()
-                flight.set_result(None)
-            except Exception as error:
-                flight.set_exception(error)
-            self._ended = time.monotonic()
+            finally:
+                self._ended = time.monotonic()

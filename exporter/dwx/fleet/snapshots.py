@@ -9,7 +9,6 @@ from dwx.inventory import Inventory
 from dwx.model.activity import ActivityReport
 from dwx.model.capacity import ClusterSummary
 from dwx.model.core import EVENT, NODE
-from dwx.model.health import Health
 from dwx.model.objects import Kind, Object, Ref
 from dwx.model.pod import POD
 from dwx.model.snapshot import Snapshot
@@ -27,9 +26,8 @@ def watched_kinds(settings: Settings) -> tuple[Kind[Object], ...]:
 
 
 class SnapshotMaker:
-    def __init__(self, inventory: Inventory, deriver: WorkloadDeriver, description: str) -> None:
+    def __init__(self, inventory: Inventory, deriver: WorkloadDeriver) -> None:
         self._inventory, self._settings = inventory, deriver.settings
-        self._empty = Snapshot(cluster=deriver.cluster, description=description)
         self._workloads = inventory.track(deriver)
         self._nodes = inventory.track(NodeDeriver(deriver.settings, deriver.cluster))
         self._held = inventory.track(HeldAccelerators(deriver.settings))
@@ -40,14 +38,14 @@ class SnapshotMaker:
         self._next_expiry = float("inf")
         self._summary: tuple[tuple[object, ...], ClusterSummary] | None = None
 
-    def make(self, health: Health, activity: ActivityReport, now: float) -> Snapshot:
-        if not health.complete:
-            return replace(self._empty, health=health)
+    def fill(self, base: Snapshot, activity: ActivityReport, now: float) -> Snapshot:
+        if not base.health.complete:
+            return base
         with self._inventory.flush() as view:
             workloads, nodes = self._without_expired(self._workloads(), now), self._nodes()
             return replace(
-                self._empty,
-                health=replace(health, unreadable=tuple(sorted(self._inventory.unreadable.items()))),
+                base,
+                health=replace(base.health, unreadable=tuple(sorted(self._inventory.unreadable.items()))),
                 workloads=workloads,
                 nodes=nodes,
                 summary=self._summarise(view, workloads),

@@ -17,8 +17,18 @@ VIEW = Table[Health](
     ),
 )
 
+SETTINGS = Table[str](
+    title=VIEW.title,
+    rows=lambda snapshot, _: one_row(snapshot.settings_problem or None),
+    metrics=(
+        Metric(
+            "dwx_cluster_settings_broken", "1 while an attached cluster's file cannot be used.", lambda _: 1
+        ),
+    ),
+)
+
 RESOURCES = Table[ResourceHealth](
-    title="Each resource that dwx reads. `scope` is a namespace, or empty for all",
+    title="Each resource that dwx reads, in one namespace or in all",
     rows=lambda snapshot, _: {(each.resource, each.scope): each for each in snapshot.health.resources},
     labels=("resource", "scope"),
     identity=lambda r: (r.resource, r.scope),
@@ -47,4 +57,4 @@ RESOURCES = Table[ResourceHealth](
     ),
 )
 
-TABLES = (VIEW, RESOURCES)
+TABLES = (VIEW, SETTINGS, RESOURCES)

@@ -1,0 +1,200 @@
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+from msgspec.structs import replace
+
+from dwx.cli.options import clusters_dir_option, combine, config_option, settings_from
+from dwx.cli.terminal import print_json, print_table
+from dwx.errors import DwxError, InputError
+from dwx.model.capacity import NodeState
+from dwx.model.json import cluster_json
+from dwx.model.snapshot import Snapshot
+from dwx.text import format_bytes, format_gpus, format_number, printable
+
+if TYPE_CHECKING:
+    from dwx.fleet.attachments import Attachment, Attachments
+
+_folder_options = combine(clusters_dir_option, config_option)
+_attachment_options = combine(
+    click.argument("name"),
+    click.option(
+        "--kubeconfig", type=click.Path(), help="The file that holds its credentials. It is not copied."
+    ),
+    click.option("--context", metavar="NAME", help="The context to use.  [default: the current one]"),
+    click.option("--description", metavar="TEXT", help="A few words for the people who see it."),
+    click.option("--namespace", "-n", "namespaces", metavar="NAME", multiple=True, help="Read only these."),
+    _folder_options,
+)
+
+
+@click.group("clusters")
+def command() -> None:
+    """Attach several Kubernetes clusters to one dwx.
+
+    A running server picks up changes within seconds.
+    """
+
+
+@command.command()
+@_attachment_options
+def add(
+    name: str,
+    kubeconfig: str | None,
+    context: str | None,
+    description: str | None,
+    namespaces: tuple[str, ...],
+    **flags: Any,
+) -> None:
+    """Test the connection to a cluster, and attach it as NAME."""
+    from dwx.fleet.attachments import FORMAT_VERSION, Attachment, Attachments
+
+    settings = settings_from(flags | {"namespaces": namespaces})
+    attachments = Attachments(settings)
+    attachments.check_free(name)
+    paths = _absolute(kubeconfig or os.environ.get("KUBECONFIG") or "~/.kube/config")
+    draft = Attachment(
+        FORMAT_VERSION, paths, context or "", description or "", tuple(dict.fromkeys(namespaces))
+    )
+    attachment, version = _tested(attachments, draft)
+    click.echo(printable(f"Attached {name} (Kubernetes {version}) in {attachments.add(name, attachment)}."))
+
+
+@command.command()
+@_attachment_options
+@click.option("--all-namespaces", "-A", is_flag=True, help="Read every namespace again.")
+def configure(
+    name: str,
+    kubeconfig: str | None,
+    context: str | None,
+    description: str | None,
+    namespaces: tuple[str, ...],
+    all_namespaces: bool,
+    **flags: Any,
+) -> None:
+    """Change an attached cluster. A new connection is tested first."""
+    from dwx.fleet.attachments import Attachments
+
+    if namespaces and all_namespaces:
+        raise InputError("Give either --namespace or --all-namespaces.")
+    settings = settings_from(flags | {"namespaces": namespaces})
+    attachments = Attachments(settings)
+    attachment = attachments.read(name)
+    changes: dict[str, Any] = {}
+    if kubeconfig:
+        changes |= {"kubeconfig": _absolute(kubeconfig)}
+    if context:
+        changes |= {"context": context}
+    if namespaces or all_namespaces:
+        changes |= {"namespaces": tuple(dict.fromkeys(namespaces))}
+    if changes:
+        attachment, _ = _tested(attachments, replace(attachment, **changes))
+    elif description is None:
+        raise InputError("Say what to change: --description, --kubeconfig, --context or --namespace.")
+    if description is not None:
+        attachment = replace(attachment, description=description)
+    click.echo(printable(f"Changed {attachments.change(name, attachment)}."))
+
+
+@command.command()
+@click.argument("name")
+@_folder_options
+def remove(name: str, **flags: Any) -> None:
+    """Detach a cluster. Nothing in it, and no kubeconfig, is touched."""
+    from dwx.fleet.attachments import Attachments
+
+    Attachments(settings_from(flags)).remove(name)
+    click.echo(printable(f"Detached {name}."))
+
+
+@command.command("list")
+@click.option("--output", "-o", type=click.Choice(["table", "json"]), default="table", show_default=True)
+@_folder_options
+def list_(output: str, **flags: Any) -> None:
+    """Show each attached cluster with its status, nodes and resources, as requested/allocatable."""
+    from dwx.cli.reading import progress
+    from dwx.fleet import Fleet
+    from dwx.fleet.attachments import Attachments
+
+    settings = settings_from(flags)
+    fleet = Fleet.open(replace(settings, from_file=(), clusters_dir=str(Attachments(settings).folder)))
+    with progress(fleet), suppress(DwxError):  # Being offline is an answer here, and shows in the table.
+        fleet.sync(quietly=True)
+    snapshots = fleet.snapshots()
+    if output == "json":
+        print_json([cluster_json(snapshot) for snapshot in snapshots])
+    elif snapshots:
+        headers = (
+            "name",
+            "status",
+            "version",
+            "nodes",
+            "cores",
+            "memory",
+            "gpus",
+            "workloads",
+            "description",
+        )
+        print_table(headers, map(_row, snapshots), right=headers[3:8])
+        for snapshot in snapshots:
+            if snapshot.health.problem:
+                click.echo(printable(f"{snapshot.cluster}: {snapshot.health.problem}"), err=True)
+    else:
+        click.echo("No cluster is attached. Attach one with `dwx clusters add NAME`.", err=True)
+
+
+def _absolute(paths: str) -> str:
+    return os.pathsep.join(
+        str(Path(path).expanduser().absolute()) for path in paths.split(os.pathsep) if path
+    )
+
+
+def _tested(attachments: "Attachments", draft: "Attachment") -> tuple["Attachment", str]:
+    """The attachment with its context pinned, which `kubectl config use-context` must not move."""
+    from dwx.kube.client import Client, path_of
+    from dwx.kube.discovery import Discovery
+    from dwx.model.pod import POD
+
+    attachment = replace(draft, context=attachments.credentials(draft).current_context()["name"])
+    client = Client(attachments.credentials(attachment))
+    try:
+        for namespace in attachment.namespaces or ("",):
+            client.get(path_of(POD, "v1", namespace), {"limit": 1}, timeout=15)
+        return attachment, Discovery(client).server_version()
+    except DwxError as error:
+        raise DwxError(f"{error} Nothing was saved.") from None
+
+
+def _row(snapshot: Snapshot) -> list[str]:
+    health, summary = snapshot.health, snapshot.summary
+    nodes = cores = memory = gpus = ""
+    if summary and summary.nodes is not None and (offered := summary.allocatable):
+        asked = summary.requested
+        nodes = f"{summary.nodes[NodeState.AVAILABLE]}/{sum(summary.nodes.values())}"
+        cores = _share(asked and asked.cpu, offered.cpu, format_number)
+        memory = _share(asked and asked.memory, offered.memory, format_bytes)
+        gpus = _share(asked and asked.gpus, offered.gpus, format_gpus)
+    workloads = str(sum(summary.workloads.values())) if summary else ""
+    status = "online" if health.up else "offline"
+    return [
+        snapshot.cluster,
+        status,
+        health.version,
+        nodes,
+        cores,
+        memory,
+        gpus,
+        workloads,
+        snapshot.description,
+    ]
+
+
+def _share(requested: Any, allocatable: Any, style: Callable[[Any], str]) -> str:
+    return (
+        ""
+        if allocatable is None
+        else f"{'?' if requested is None else style(requested)}/{style(allocatable)}"
+    )

@@ -1,0 +1,123 @@
+"""Attached clusters: one small file each, which points at a kubeconfig and never holds credentials."""
+
+import os
+import re
+import tempfile
+from pathlib import Path
+
+import msgspec
+import yaml
+
+from dwx.config import Settings
+from dwx.config.load import load_section
+from dwx.config.values import Section, check_namespaces
+from dwx.documents import read_mapping
+from dwx.errors import DwxError, InputError, did_you_mean
+from dwx.kube.credentials import Credentials
+
+FORMAT_VERSION = 1
+
+_NAME = re.compile(r"[a-z0-9]([a-z0-9_.-]{0,61}[a-z0-9])?")
+_SUFFIXES = (".yaml", ".yml")
+
+
+class Attachment(Section, frozen=True, omit_defaults=True):
+    version: int
+    kubeconfig: str
+    context: str = ""
+    description: str = ""
+    namespaces: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not self.kubeconfig:
+            raise ValueError("kubeconfig must name a file")
+        check_namespaces(self.namespaces)
+
+
+class Attachments:
+    """A folder of `NAME.yaml` files. The file's name is the cluster's, which keeps names unique."""
+
+    def __init__(self, settings: Settings) -> None:
+        home = os.environ.get("XDG_CONFIG_HOME") or "~/.config"
+        self.folder = Path(os.path.expanduser(settings.clusters_dir or f"{home}/dwx/clusters"))  # noqa: PTH111
+
+    def names(self) -> list[str]:
+        try:
+            files = [path for path in self.folder.iterdir() if path.suffix in _SUFFIXES]
+        except FileNotFoundError:
+            return []
+        except OSError as error:
+            raise InputError(f"Cannot read {self.folder}: {error.strerror}. Check clusters_dir.") from None
+        return sorted({path.stem for path in files if not path.name.startswith(".")})
+
+    def read(self, name: str) -> Attachment:
+        path = self._existing(name)
+        check_name(name)
+        values = read_mapping(path)
+        version = values.get("version")
+        if str(version) != str(FORMAT_VERSION):
+            newer = isinstance(version, int) and version > FORMAT_VERSION
+            fix = "it needs a newer dwx" if newer else f"it must start with 'version: {FORMAT_VERSION}'"
+            raise InputError(f"{path} is in no format that this dwx knows: {fix}.")
+        return load_section(values, Attachment, str(path))
+
+    def credentials(self, attachment: Attachment) -> Credentials:
+        """A relative path counts from the folder, so that both can be mounted or cloned anywhere."""
+        paths = (self.folder / Path(path).expanduser() for path in attachment.kubeconfig.split(os.pathsep))
+        return Credentials(os.pathsep.join(map(str, paths)), attachment.context)
+
+    def check_free(self, name: str) -> None:
+        check_name(name)
+        if name in self.names():
+            raise InputError(
+                f"A cluster named {name!r} is attached already: change it with `dwx clusters configure`."
+            )
+
+    def add(self, name: str, attachment: Attachment) -> Path:
+        self.check_free(name)
+        return self._write(self.folder / f"{name}.yaml", attachment, overwrite=False)
+
+    def change(self, name: str, attachment: Attachment) -> Path:
+        return self._write(self._existing(name), attachment, overwrite=True)
+
+    def remove(self, name: str) -> None:
+        path = self._existing(name)
+        try:
+            path.unlink()
+        except OSError as error:
+            raise DwxError(f"Cannot remove {path}: {error.strerror}.") from None
+
+    def _existing(self, name: str) -> Path:
+        if name not in (names := self.names()):
+            hint = did_you_mean(name, names) or " `dwx clusters list` shows those that are."
+            raise InputError(f"No cluster named {name!r} is attached.{hint}")
+        paths = [path for suffix in _SUFFIXES if os.path.lexists(path := self.folder / f"{name}{suffix}")]
+        if len(paths) != 1:
+            raise InputError(f"{self.folder} holds both {name}.yaml and {name}.yml: keep one.")
+        return paths[0]
+
+    def _write(self, path: Path, attachment: Attachment, *, overwrite: bool) -> Path:
+        """A reader sees the old file or the new one, never half of one."""
+        text = yaml.safe_dump(msgspec.to_builtins(attachment), sort_keys=False, allow_unicode=True)
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(prefix=".", dir=self.folder) as scratch:
+                draft = Path(scratch, path.name)
+                with draft.open("w", encoding="utf-8") as file:
+                    file.write(text)
+                    file.flush()
+                    os.fsync(file.fileno())
+                if overwrite:
+                    draft.replace(path)
+                else:
+                    path.hardlink_to(draft)  # Unlike a rename, this fails if someone else was quicker.
+        except OSError as error:
+            raise DwxError(f"Cannot write {path}: {error.strerror}. Nothing was changed.") from None
+        return path
+
+
+def check_name(name: str) -> None:
+    if not _NAME.fullmatch(name):
+        raise InputError(
+            f"{name!r} cannot name a cluster: use up to 63 lower-case letters, digits, '-', '_' and '.'."
+        )

@@ -1,0 +1,117 @@
+import csv
+import json
+import subprocess
+import sys
+
+import pytest
+import yaml
+
+from dwx import __version__
+from tests.unit.kit import a_pod, invoke
+
+GPU = {
+    "containers": [
+        {"name": "a", "resources": {"limits": {"cpu": "500m", "memory": "1536Mi", "nvidia.com/gpu": 2}}}
+    ]
+}
+DASK = {"app": "dask", "dask.org/cluster-name": "etl", "dask.org/component": "worker", "dwx/owner": "user-b"}
+PODS = [
+    a_pod("d", DASK),
+    a_pod("r", {"type": "ray-worker-a", "dwx/owner": "user-a"}, spec=GPU),
+    a_pod("x", {"type": "ray-worker-x"}, namespace="team-b", annotations={"dwx/owner": "=cmd|[red]\x1b[2J"}),
+]
+
+
+def listed(*flags):
+    result = invoke("list", "-f", "-", *flags, stdin=yaml.safe_dump_all(PODS))
+    assert result.exit_code == 0, result.stderr
+    return result.stdout
+
+
+def test_list_shows_human_units():
+    header, _, row, _ = map(str.split, listed().splitlines())
+    cells = dict(zip(header, row, strict=True))
+    assert [cells[name] for name in ("NAME", "OWNER", "WORKERS", "CORES", "MEMORY", "GPUS")] == (
+        ["ray-worker-a", "user-a", "1/1", "0.5", "1.5Gi", "2"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("flags", "names"),
+    [
+        ([], ["etl", "ray-worker-a", "ray-worker-x"]),
+        (["--type", "dask"], ["etl"]),
+        (["--owner", "user-a", "--owner", "user-b"], ["etl", "ray-worker-a"]),
+        (["-n", "team-b", "-n", "team-b"], ["ray-worker-x"]),
+        (["--sort", "gpus"], ["ray-worker-a", "etl", "ray-worker-x"]),
+        (["--sort", "name", "--reverse"], ["ray-worker-x", "ray-worker-a", "etl"]),
+    ],
+)
+def test_list_filters_and_sorts(flags, names):
+    assert [each["name"] for each in json.loads(listed("-o", "json", *flags))] == names
+
+
+def test_a_label_neither_steers_the_terminal_nor_runs_in_a_spreadsheet():
+    assert "=cmd|[red]\\x1b[2J" in listed("-o", "wide")
+    assert list(csv.DictReader(listed("-o", "csv").splitlines()))[2]["owner"] == "'=cmd|[red]\\x1b[2J"
+
+
+def test_a_folder_lists_and_plain_manifests_are_read(tmp_path):
+    plain = {"apiVersion": "ray.io/v1", "kind": "RayCluster", "metadata": {"name": "plain"}}
+    bare = {key: value for key, value in PODS[0].items() if key not in ("apiVersion", "kind")}
+    (tmp_path / "sub").mkdir()
+    (tmp_path / "sub/plain.yml").write_text(yaml.safe_dump(plain))
+    (tmp_path / "list.yaml").write_text(
+        yaml.safe_dump({"apiVersion": "v1", "kind": "List", "items": PODS[1:2]})
+    )
+    (tmp_path / "raw.JSON").write_text(json.dumps({"apiVersion": "v1", "kind": "PodList", "items": [bare]}))
+    (tmp_path / "._list.yaml").write_bytes(b"\0\5\x16\7")
+    (tmp_path / "README.md").write_text("- not: [yaml")
+
+    rows = json.loads(invoke("list", "-f", tmp_path, "-o", "json").stdout)
+
+    assert [(row["namespace"], row["name"]) for row in rows] == [
+        ("default", "plain"),
+        ("team-a", "etl"),
+        ("team-a", "ray-worker-a"),
+    ]
+    assert (rows[0]["id"], rows[0]["created"]) == (None, None)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "stdin", "message"),
+    [
+        (["list", "-f", "nowhere.yaml"], "", "Cannot read nowhere.yaml"),
+        (
+            ["list", "-f", "-"],
+            "---\n---\nreplicas: 2",
+            "standard input, line 3: this is no Kubernetes object",
+        ),
+        (["list", "-f", "-", "--type", "rey"], "", "Did you mean 'ray'?"),
+        (["metrics", "--dashboard-url", "https://example.test/?a=b"], "", "KEY=VALUE"),
+        (["metrics"], "", "There is no kubeconfig"),
+        (["serve", "--listen", "127.0.0.1:0"], "", "There is no kubeconfig"),
+    ],
+)
+def test_bad_input_gets_one_line_and_status_2(arguments, stdin, message):
+    result = invoke(*arguments, stdin=stdin)
+    assert (result.exit_code, result.stdout, result.stderr.count("\n")) == (2, "", 1)
+    assert message in result.stderr
+
+
+def test_version():
+    assert invoke("--version").stdout == f"dwx {__version__}\n"
+
+
+def test_the_shell_completes_commands():
+    env = {"_DWX_COMPLETE": "bash_complete", "COMP_WORDS": "dwx me", "COMP_CWORD": "1"}
+    assert invoke(env=env).stdout == "plain,metrics\n"
+
+
+def test_help_does_not_pay_for_heavy_imports():
+    command = [sys.executable, "-X", "importtime", "-m", "dwx", "--help"]
+    run = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
+    assert "serve" in run.stdout
+    assert "click" in imported
+    assert not imported & {"kubernetes", "flask", "urllib3", "rich"}

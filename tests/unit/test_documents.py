@@ -1,0 +1,105 @@
+import contextlib
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from dwx import documents
+from dwx.documents import parse_documents, read_documents, read_mapping
+from dwx.errors import InputError
+
+VALUE = {"owner": "café", "list": [1, 2]}
+YAML = "owner: café\nlist:\n- 1\n- 2\n"
+
+
+def values(tmp_path, data):
+    (path := tmp_path / "in.yaml").write_bytes(data)
+    return [document.value for document in read_documents(path)]
+
+
+@pytest.mark.parametrize("text", [YAML, json.dumps(VALUE, ensure_ascii=False, indent="\t")])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r", "\r\r\n"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+def test_a_file_reads_the_same_however_it_was_saved(tmp_path, text, newline, encoding):
+    assert values(tmp_path, text.replace("\n", newline).encode(encoding)) == [VALUE]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("", []),
+        ("---\n# nothing\n---\n", []),
+        ("---\na: 1\n---\n---\nb: 2\n...\n", [{"a": 1}, {"b": 2}]),
+        ("a: 1\n\ufeff---\nb: 2\n\x1a", [{"a": 1}, {"b": 2}]),
+        ('{"a": 1}\n{"b": 2}', [{"a": 1}, {"b": 2}]),
+        ('{"a": 1}\n---\n{"b": 2}', [{"a": 1}, {"b": 2}]),
+        ("{a: 1}", [{"a": 1}]),
+        (r'["\ud800", "\ud83d\ude00", "\\ud800"]', [["\ufffd", "\U0001f600", r"\ud800"]]),
+        ("day: 2026-13-45\nsign: =", [{"day": "2026-13-45", "sign": "="}]),
+        ("a: &x {b: 1}\nc: {<<: *x}", [{"a": {"b": 1}, "c": {"b": 1}}]),
+    ],
+)
+def test_documents(tmp_path, text, expected):
+    assert values(tmp_path, text.encode()) == expected
+
+
+BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n" + "".join(
+    f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 10)}]\n" for n in range(1, 12)
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a: 1\nb: [1, 2\nc: 3", r"in.yaml, line 3: not valid YAML"),
+        ("a:\n\tb: 1", r"line 2: .*Indent with plain spaces"),
+        ("a: 1\n{{- if .Values.x }}\nb: 2", r"line 2: .*render it first"),
+        ('{\n"a": 1\n"b": 2}', r"line 3: not valid JSON"),
+        ("a: !!python/object/apply:os.getcwd []", r"line 1: not valid YAML"),
+        ("a: " + "[" * 100_000, "nested more than 100 levels"),
+        ("[" * 100_000, "nested more than 100 levels"),
+        (BOMB, "aliases expand to more than 100,000"),
+        ("a: &a [*a]", "aliases expand"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_broken_file_is_named_with_its_line(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        values(tmp_path, text.encode())
+
+
+def test_a_file_past_the_size_limit_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(documents, "MAX_BYTES", 2**20)
+    with pytest.raises(InputError, match="larger than the limit of 1 MiB"):
+        values(tmp_path, b"#" * (2**20 + 1))
+
+
+def test_a_binary_file_is_refused(tmp_path):
+    with pytest.raises(InputError, match="is not text"):
+        values(tmp_path, b"\x1f\x8b\x08\x08\xff\x00\x00")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a: 1\nb: 2\na: 3", "line 3: 'a' is set twice"),
+        ('{"a": 1, "a": 3}', "'a' is set twice"),
+        ("a: 1\n---\nb: 2", "line 3: a second document"),
+        ("- a", "key: value"),
+    ],
+)
+def test_a_file_of_settings_has_one_meaning(tmp_path, text, message):
+    (path := tmp_path / "dwx.yaml").write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_mapping(path)
+
+
+FRAGMENTS = [*"-?:,[]{}#&*!|>'\"%\n \ta1", "---", "<<", ": ", "!!int ", "!!bool ", "!!set ", "!!float ", "0x"]
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=500)
+@given(st.lists(st.sampled_from(FRAGMENTS), max_size=12).map("".join))
+def test_any_text_gives_documents_or_an_input_error(text):
+    with contextlib.suppress(InputError):
+        assert all(each.where.startswith("in, line ") for each in parse_documents(text, "in"))

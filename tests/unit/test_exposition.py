@@ -1,0 +1,110 @@
+import subprocess
+from collections import Counter
+
+import pytest
+from prometheus_client.openmetrics.parser import text_string_to_metric_families
+
+from dwx.metrics import catalogue
+from dwx.metrics.exposition import MAX_LABEL_LENGTH, Exposition
+from dwx.metrics.process import ProcessMetrics
+from dwx.sample import sample_manifests
+from tests.support.series import Samples
+from tests.support.tools import tool
+from tests.unit.kit import CREATED, a_pod, cluster_of, exposition_of, metrics_of, snapshot_of
+
+AWKWARD = 'a"b\\c\nd é {x}'
+
+
+def ray(name, **options):
+    return a_pod(f"{name}-0", {"type": f"ray-worker-{name}"}, **options)
+
+
+@pytest.fixture(scope="module")
+def sample():
+    cluster = cluster_of(*sample_manifests(CREATED), ray("odd", annotations={"dwx/owner": AWKWARD}))
+    exposition = Exposition(cluster.settings, ProcessMetrics())
+    return lambda **options: exposition.render([cluster.snapshot], **options).decode()
+
+
+def test_promtool_finds_nothing_to_object_to(sample):
+    check = subprocess.run(
+        [tool("promtool"), "check", "metrics"], input=sample(), capture_output=True, text=True
+    )
+    assert (check.returncode, check.stdout + check.stderr) == (0, "")
+
+
+def test_openmetrics_holds_the_same_series(sample):
+    def ours(samples):
+        return {
+            (each[0], frozenset(each[1].items()), each[2]) for each in samples if each[0].startswith("dwx_")
+        }
+
+    families = text_string_to_metric_families(sample(openmetrics=True))
+    strict = ours(each for family in families for each in family.samples)
+    assert strict == ours(Samples.parse(sample()))
+
+
+def test_every_series_is_as_the_catalogue_declares_it(sample):
+    declared = {entry.name: set(entry.labels) - {"cluster"} for entry in catalogue.entries()}
+    assert len(declared) == len(list(catalogue.entries()))
+    for name, labels, _ in Samples.parse(sample()):
+        if not name.startswith("dwx_exporter_scrape_duration"):
+            assert set(labels) == declared[name], name
+
+
+def test_users_text_survives_as_a_label(sample):
+    assert Samples.parse(sample()).value("dwx_workload_workers", owner=AWKWARD) == 1
+
+
+def test_a_typical_workload_costs_at_most_20_series(sample):
+    samples = Samples.parse(sample()).select(workload="finetune-13b")
+    counts = Counter("pod" in each.labels for each in samples)
+    assert 10 < counts[False] <= 20
+    assert counts[True] == 5
+
+
+def test_pod_series_can_be_switched_off():
+    assert metrics_of(ray("a")).select("dwx_workload_pod_info")
+    assert not metrics_of(ray("a"), pod_metrics=False).select("dwx_workload_pod_info")
+
+
+def test_long_values_are_cut_and_stay_distinct():
+    pods = [ray(end, annotations={"dwx/owner": "x" * 300 + end}) for end in "ab"]
+    owners = metrics_of(*pods).by("owner", "dwx_workload_workers")
+    assert [len(owner) for owner in owners] == [MAX_LABEL_LENGTH] * 2
+
+
+def test_only_a_named_cluster_has_the_label():
+    assert "cluster=" not in exposition_of(ray("a")).replace("ray_cluster=", "")
+    named = metrics_of(ray("a"), cluster_name="east")
+    assert named.value("dwx_cluster_up", cluster="east") == 1
+    assert all(each.labels["cluster"] == "east" for each in named if each.name.startswith("dwx_workload_"))
+
+
+def test_series_go_with_their_workload_or_their_cluster():
+    exposition = Exposition(cluster_of().settings, ProcessMetrics())
+
+    def scrape(*snapshots):
+        series = Samples.parse(exposition.render(snapshots).decode()).select("dwx_workload_workers")
+        return sorted(
+            (each.labels["cluster"], each.labels["workload"][-1], each.labels["owner"]) for each in series
+        )
+
+    west = snapshot_of(ray("a"), cluster_name="west")
+    both = scrape(snapshot_of(ray("a"), ray("b"), cluster_name="east"), west)
+    assert both == [("east", "a", "unknown"), ("east", "b", "unknown"), ("west", "a", "unknown")]
+    changed = snapshot_of(ray("b", annotations={"dwx/owner": "user-b"}), cluster_name="east")
+    assert scrape(changed) == [("east", "b", "user-b")]
+
+
+def test_one_namespace_cannot_flood_prometheus():
+    crowd = [ray("a", node=""), ray("b"), ray("c"), ray("d", namespace="quiet")]
+    metrics = metrics_of(*crowd, max_workloads_per_namespace=2)
+
+    assert set(metrics.by("workload", "dwx_workload_info")) == {
+        "ray-worker-b",
+        "ray-worker-c",
+        "ray-worker-d",
+    }
+    assert not metrics.select(workload="ray-worker-a")
+    assert metrics.by("namespace", "dwx_exporter_dropped_workloads") == {"team-a": 1}

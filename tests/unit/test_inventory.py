@@ -1,0 +1,146 @@
+import json
+from random import Random
+
+import pytest
+
+from dwx.config import Settings
+from dwx.fleet import watched_kinds
+from dwx.inventory import Inventory
+from dwx.kube.decode import Reader
+from dwx.model.pod import POD
+from dwx.nodes.records import NodeDeriver
+from dwx.nodes.summary import HeldAccelerators
+from dwx.sample import sample_manifests
+from dwx.workloads import WorkloadDeriver
+from tests.unit.kit import CREATED, a_pod
+
+SETTINGS = Settings()
+KINDS = {(kind.group, kind.name): kind for kind in watched_kinds(SETTINGS)}
+
+
+def kind_of(body):
+    return KINDS.get((body["apiVersion"].rpartition("/")[0], body["kind"]))
+
+
+def decoded(body):
+    return Reader(kind_of(body)).one(json.dumps(body).encode())[0]
+
+
+BODIES = [body for body in sample_manifests(CREATED) if kind_of(body)]
+
+
+class Index:
+    def __init__(self):
+        deriver = WorkloadDeriver(SETTINGS)
+        self.inventory = Inventory(KINDS.values(), deriver.link)
+        derivations = (deriver, NodeDeriver(SETTINGS, ""), HeldAccelerators(SETTINGS))
+        self._sheets = [self.inventory.track(each) for each in derivations]
+
+    def records(self):
+        with self.inventory.flush():
+            return [sheet() for sheet in self._sheets]
+
+
+def mutated(random, body):
+    body = json.loads(json.dumps(body))
+    metadata = body["metadata"]
+    stranger = random.choice(BODIES)["metadata"]
+    changes = [
+        lambda: None,
+        lambda: metadata.update(uid="a-namesake"),
+        lambda: metadata.update(deletionTimestamp="2026-01-06T00:00:00Z"),
+        lambda: metadata.update(ownerReferences=[]),
+        lambda: metadata.update(labels=stranger.get("labels", {}), namespace=metadata.get("namespace", "")),
+        lambda: metadata.update(annotations={"dwx/owner": random.choice("xyz")}),
+        lambda: body.update(status={"phase": random.choice(["Pending", "Failed", "Succeeded"])}),
+        lambda: body.setdefault("spec", {}).update(suspend=True, nodeName=""),
+    ]
+    random.choice(changes)()
+    return body
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_after_any_events_the_index_equals_one_built_from_scratch(seed):
+    random, live = Random(seed), Index()
+    namespace = random.choice(sorted({body["metadata"]["namespace"] for body in BODIES} - {""}))
+    bodies = [body for body in BODIES if body["metadata"]["namespace"] in (namespace, "")]
+    others = [body for body in bodies if body["kind"] not in ("Pod", "Node")]
+    truth, seen = {}, set()
+    for step in range(1, 601):
+        obj, roll = decoded(mutated(random, random.choice(random.choice([bodies, others])))), random.random()
+        if roll < 0.7:
+            truth[obj.ref] = obj
+            live.inventory.put(obj)
+        elif roll < 0.95:
+            truth.pop(obj.ref, None)
+            live.inventory.remove(obj.ref)
+        else:  # A relist that finds some gone, or the right to the kind taken away.
+            allowed = random.random() < 0.8
+            truth = {
+                ref: o
+                for ref, o in truth.items()
+                if ref.kind is not obj.kind or (allowed and random.random() < 0.8)
+            }
+            seen = seen | {obj.kind} if allowed else seen - {obj.kind}
+            live.inventory.replace(
+                obj.kind, "", [o for o in truth.values() if o.kind is obj.kind] if allowed else None
+            )
+        if random.random() < 0.5:
+            live.records()
+        if step % 40 == 0:
+            fresh = Index()
+            for kind in seen:
+                fresh.inventory.replace(kind, "", [])
+            for each in random.sample(list(truth.values()), len(truth)):
+                fresh.inventory.put(each)
+            assert live.records() == fresh.records()
+            assert not live.inventory.unreadable.get("pods")
+
+
+def filled():
+    index = Index()
+    for kind in KINDS.values():
+        index.inventory.replace(kind, "", [decoded(body) for body in BODIES if kind_of(body) is kind])
+    return index
+
+
+def test_an_event_re_derives_only_its_own_workload(monkeypatch):
+    index = filled()
+    index.records()
+    derived, derive = [], WorkloadDeriver.derive
+    monkeypatch.setattr(
+        WorkloadDeriver, "derive", lambda *args: derived.append(args[2].name) or derive(*args)
+    )
+
+    index.inventory.put(decoded(a_pod("one-more", {"type": "ray-worker-91c2"}, namespace="pipelines")))
+    index.inventory.put(decoded(a_pod("no-workload", {"app": "web"}, namespace="pipelines")))
+    index.records()
+
+    assert derived == ["ray-worker-91c2"]
+
+
+def test_nothing_is_left_behind_once_every_object_has_gone():
+    index = filled()
+    assert all(index.records())
+    for kind in KINDS.values():
+        index.inventory.replace(kind, "", [])
+
+    assert index.records() == [{}, {}, {}]
+    store, sheets = index.inventory._store, index.inventory._sheets
+    assert not store.buckets
+    assert not any(store.objects.values())
+    assert not any(sheet.readers or sheet._read or sheet._subject_counts for sheet in sheets)
+
+
+def test_a_fault_in_one_derivation_costs_only_that_record(monkeypatch, caplog):
+    index, derive = Index(), WorkloadDeriver.derive
+    monkeypatch.setattr(
+        WorkloadDeriver, "derive", lambda *args: 1 / 0 if "bad" in args[2].name else derive(*args)
+    )
+    index.inventory.replace(
+        POD, "", [decoded(a_pod(name, {"type": f"ray-worker-{name}"})) for name in ("ok", "bad")]
+    )
+
+    assert [ref.name for ref in index.records()[0]] == ["ray-worker-ok"]
+    assert index.inventory.unreadable == {"pods": 1}
+    assert "ray-worker-bad is left out" in caplog.text
