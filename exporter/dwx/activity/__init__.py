@@ -1,15 +1,6 @@
 """Measured use, and idle or busy. It is polled, off the scrape path."""
 
-from dwx.config import Settings
-from dwx.kube.source import Source
-from dwx.model.activity import ActivityReport
-from dwx.model.snapshot import Snapshot
+from dwx.activity.metrics_api import KINDS
+from dwx.activity.monitor import ActivityMonitor
 
-
-class ActivityMonitor:
-    def __init__(self, source: Source, settings: Settings) -> None:
-        self.interval = 30.0
-        self.report = ActivityReport()
-
-    def poll(self, snapshot: Snapshot) -> None:
-        """Replaces `report`."""
+__all__ = ["KINDS", "ActivityMonitor"]

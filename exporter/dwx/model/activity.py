@@ -1,8 +1,108 @@
 """Measured use, and idle or busy."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+from dwx.model.objects import Ref
+from dwx.model.workload import Workload
 
 
-@dataclass(frozen=True)
+class Signal(StrEnum):
+    """Where evidence comes from."""
+
+    CPU = "cpu"
+    GPU = "gpu"
+    NOTEBOOK = "notebook"
+    RAY = "ray"
+    DASK = "dask"
+
+
+class Sign(StrEnum):
+    """What one signal shows of one workload."""
+
+    WORK = "work"
+    QUIET = "quiet"
+    FAILED = "failed"
+    """It should have told and did not. Work may hide there, so the workload cannot be idle."""
+    NONE = "none"
+    """It has nothing to tell, and the other signals decide."""
+
+
+class Verdict(StrEnum):
+    IDLE = "idle"
+    BUSY = "busy"
+    UNKNOWN = "unknown"
+
+
+class SignalState(StrEnum):
+    OK = "ok"
+    OFF = "off"
+    ABSENT = "absent"
+    FORBIDDEN = "forbidden"
+    FAILED = "failed"
+
+
+class SignalHealth(NamedTuple):
+    state: SignalState
+    problem: str = ""
+
+
+class Evidence(NamedTuple):
+    signal: Signal
+    sign: Sign
+    detail: str
+    """A short phrase for a person. It holds no text that a workload wrote."""
+
+
+class Use(NamedTuple):
+    cpu: float
+    memory: float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Activity:
+    """What one workload was doing at the last poll."""
+
+    workload_id: str = ""
+    verdict: Verdict = Verdict.UNKNOWN
+    idle_since: float | None = None
+    """Set only while idle. The workload may have been idle for longer, but not for less."""
+    evidence: tuple[Evidence, ...] = ()
+    used: Use | None = None
+    gpu_utilisation: float | None = None
+    """From 0 to 1: the mean over its GPUs of each one's recent peak."""
+
+    @property
+    def signals(self) -> tuple[Signal, ...]:
+        """Those that the verdict rests on."""
+        sign = {Verdict.IDLE: Sign.QUIET, Verdict.BUSY: Sign.WORK}.get(self.verdict)
+        return tuple(dict.fromkeys(each.signal for each in self.evidence if each.sign is sign))
+
+
+UNMEASURED = Activity()
+
+
+@dataclass(frozen=True, kw_only=True)
 class ActivityReport:
-    pass
+    workloads: Mapping[Ref, Activity] = field(default_factory=dict)
+    """Read it through `of`: workloads change between polls."""
+    nodes: Mapping[str, Use] = field(default_factory=dict)
+    signals: Mapping[Signal, SignalHealth] = field(default_factory=dict)
+    """For CPU and GPU, which are read for the whole cluster at once."""
+
+    def of(self, workload: Workload) -> Activity:
+        activity = self.workloads.get(workload.ref, UNMEASURED)
+        return activity if activity.workload_id == workload.id and workload.holds_resources else UNMEASURED
+
+    @property
+    def total(self) -> Use | None:
+        """Of the nodes that report their use."""
+        return total_use(list(self.nodes.values()))
+
+
+def total_use(parts: list[Use]) -> Use | None:
+    if not parts:
+        return None
+    return Use(round(sum(each.cpu for each in parts), 3), sum(each.memory for each in parts))

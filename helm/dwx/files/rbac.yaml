@@ -34,6 +34,9 @@ readNamespaced:
 - apiGroups: [ray.io]
   resources: [rayclusters, rayjobs, rayservices]
   verbs: [list, watch]
+- apiGroups: [workload.codeflare.dev]
+  resources: [appwrappers]
+  verbs: [list, watch]
 signIn:
 - apiGroups: [authentication.k8s.io]
   resources: [tokenreviews]

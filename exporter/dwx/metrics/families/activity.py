@@ -1,5 +1,138 @@
-from typing import Any
+"""Measured use, idle or busy, and what each owner holds."""
 
-from dwx.metrics.table import Table
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
-TABLES: tuple[Table[Any], ...] = ()
+from dwx.config import Settings
+from dwx.metrics.families import nodes, workloads
+from dwx.metrics.table import Metric, R, Table, one_row
+from dwx.model.activity import UNMEASURED, Activity, Signal, SignalHealth, Use, Verdict
+from dwx.model.holdings import Accelerator, Account, Holding, holdings
+from dwx.model.objects import Ref
+from dwx.model.snapshot import Snapshot
+
+_IDLE = {Verdict.IDLE: 1, Verdict.BUSY: 0}
+
+
+class _Measured(NamedTuple):
+    identity: tuple[str, ...]
+    activity: Activity
+
+
+def _measured(snapshot: Snapshot, settings: Settings) -> dict[Ref, _Measured]:
+    return {
+        ref: _Measured(workloads.identity(workload), activity)
+        for ref, workload in workloads.exported(snapshot, settings).items()
+        if (activity := snapshot.activity.of(workload)) is not UNMEASURED
+    }
+
+
+def _measured_nodes(snapshot: Snapshot, settings: Settings) -> dict[str, tuple[str, str, Use]]:
+    used = snapshot.activity.nodes
+    return {name: (name, node.pool, used[name]) for name, node in snapshot.nodes.items() if name in used}
+
+
+def _owner_count(snapshot: Snapshot) -> int | None:
+    if snapshot.summary is None or snapshot.summary.other_gpus is None:  # Some pods are unseen.
+        return None
+    return len({workload.owner for workload in snapshot.workloads.values() if workload.holds_resources})
+
+
+def _use_metrics(prefix: str, help_: str, use: Callable[[R], Use | None]) -> Iterator[Metric[R]]:
+    yield Metric(f"{prefix}_cpu_cores", help_.format("CPU cores"), lambda row: getattr(use(row), "cpu", None))
+    yield Metric(
+        f"{prefix}_memory_bytes", help_.format("Memory"), lambda row: getattr(use(row), "memory", None)
+    )
+
+
+WORKLOADS = Table[_Measured](
+    title="Use and activity of workloads",
+    rows=_measured,
+    labels=workloads.LABELS,
+    identity=lambda row: row.identity,
+    metrics=(
+        *_use_metrics(
+            "dwx_workload_used",
+            "{} in use, from metrics.k8s.io. Absent unless every running pod is measured.",
+            lambda row: row.activity.used,
+        ),
+        Metric(
+            "dwx_workload_idle",
+            "1 when idle, 0 when busy. Absent when unknown.",
+            lambda row: _IDLE.get(row.activity.verdict),
+        ),
+        Metric(
+            "dwx_workload_idle_since_timestamp_seconds",
+            "Since when dwx has seen it idle without a break. Only while idle.",
+            lambda row: row.activity.idle_since,
+        ),
+        Metric(
+            "dwx_workload_idle_evidence_info",
+            "1, with the signals that idle or busy rests on, such as cpu,gpu or notebook or ray or dask.",
+            lambda row: {",".join(signals): 1} if (signals := row.activity.signals) else None,
+            ("evidence",),
+        ),
+    ),
+)
+
+OWNERS = Table[Holding](
+    title="What each owner holds. `activity` is idle, busy or unknown",
+    rows=lambda snapshot, settings: holdings(snapshot, workloads.exported(snapshot, settings)),
+    labels=Account._fields,
+    identity=lambda holding: holding.account,
+    metrics=(
+        Metric("dwx_owner_allocated_cpu_cores", "CPU cores reserved for their workloads.", lambda h: h.cpu),
+        Metric(
+            "dwx_owner_allocated_memory_bytes", "Memory reserved for their workloads.", lambda h: h.memory
+        ),
+        Metric(
+            "dwx_owner_allocated_gpus",
+            "Accelerators reserved for their workloads. The unit is device, or slice for a part of one.",
+            lambda h: h.gpus,
+            Accelerator._fields,
+        ),
+    ),
+)
+
+OWNER_COUNT = Table[int](
+    title="Clusters",
+    rows=lambda snapshot, _: one_row(_owner_count(snapshot)),
+    metrics=(
+        Metric(
+            "dwx_cluster_owners",
+            "Owners who hold resources. Present exactly when the dwx_owner series are complete.",
+            lambda count: count,
+        ),
+    ),
+)
+
+NODES = Table[tuple[str, str, Use]](
+    title="Nodes",
+    rows=_measured_nodes,
+    labels=nodes.LABELS,
+    identity=lambda row: row[:2],
+    metrics=(*_use_metrics("dwx_node_used", "{} in use, from metrics.k8s.io.", lambda row: row[2]),),
+)
+
+TOTALS = Table[Use | None](
+    title="Clusters",
+    rows=lambda snapshot, _: one_row(snapshot.activity.total),
+    metrics=(*_use_metrics("dwx_cluster_used", "{} in use on the nodes that report it.", lambda use: use),),
+)
+
+SIGNALS = Table[tuple[Signal, SignalHealth]](
+    title="Where use is read from: `signal` is cpu (metrics.k8s.io) or gpu (DCGM series in Prometheus)",
+    rows=lambda snapshot, _: {row[0]: row for row in snapshot.activity.signals.items()},
+    labels=("signal",),
+    identity=lambda row: row[:1],
+    metrics=(
+        Metric(
+            "dwx_exporter_signal_state",
+            "1 for its state: ok, off (no --prometheus), absent (not installed), forbidden or failed.",
+            lambda row: {row[1].state: 1},
+            ("state",),
+        ),
+    ),
+)
+
+TABLES = (WORKLOADS, OWNERS, OWNER_COUNT, NODES, TOTALS, SIGNALS)

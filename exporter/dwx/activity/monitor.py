@@ -1,0 +1,107 @@
+"""Polls one cluster's signals, and remembers since when each workload has been idle."""
+
+import logging
+import time
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import replace
+
+from dwx.activity import metrics_api
+from dwx.activity.dcgm import gpu_use
+from dwx.activity.notebooks import notebook_activity
+from dwx.activity.probes import Prober
+from dwx.activity.prometheus import Prometheus
+from dwx.activity.readings import ByPod, Readings
+from dwx.activity.verdict import judge
+from dwx.config import Settings
+from dwx.errors import DwxError
+from dwx.kube.source import Source
+from dwx.model.activity import Activity, ActivityReport, Signal, SignalHealth, SignalState, Use
+from dwx.model.snapshot import Snapshot
+from dwx.model.view import View
+from dwx.model.workload import Workload
+
+log = logging.getLogger(__name__)
+
+_LONGEST_BLINDNESS = 120
+"""How much later than due a poll may come, and still continue an idle spell."""
+
+ViewOpener = Callable[[], AbstractContextManager[View]]
+
+
+class ActivityMonitor:
+    def __init__(self, source: Source, settings: Settings, open_view: ViewOpener | None = None) -> None:
+        self.interval: float = settings.activity.interval
+        self.report = ActivityReport()
+        self._source, self._settings, self._open_view = source, settings, open_view
+        self._prometheus = (
+            Prometheus(settings.prometheus, settings.prometheus_access) if settings.prometheus else None
+        )
+        self._prober = Prober(settings.activity)
+        self._polled = 0.0
+
+    def poll(self, snapshot: Snapshot) -> None:
+        """Replaces `report`. Never raises: what cannot be read is unknown."""
+        try:
+            report = self._make_report(snapshot)
+        except Exception:
+            log.exception("Could not measure use; it is unknown until the next poll.")
+            failed = SignalHealth(SignalState.FAILED, "dwx's log has the cause.")
+            report = ActivityReport(signals=dict.fromkeys((Signal.CPU, Signal.GPU), failed))
+        self._log_changes(snapshot.cluster, report)
+        self.report = report
+
+    def read(self, snapshot: Snapshot, workloads: Sequence[Workload]) -> Readings:
+        settings = self._settings
+        # A file is a moment in the past: its figures do not age, and its addresses are not ours to call.
+        now = None if settings.from_file else time.time()
+        cpu = metrics_api.pod_use(self._source, settings.namespaces, now)
+        notebooks = {}
+        if self._open_view:
+            with self._open_view() as view:
+                notebooks = notebook_activity(view, workloads)
+        return Readings(
+            cpu=cpu,
+            gpu=gpu_use(self._prometheus, snapshot, self.interval) if self._prometheus else ByPod(),
+            nodes=self._node_use(now)
+            if snapshot.nodes and cpu.health.state is not SignalState.FAILED
+            else {},
+            notebooks=notebooks,
+            # In a stale view, a head's address may since have gone to another pod.
+            probes={} if settings.from_file else self._prober.probe(workloads, current=snapshot.health.up),
+        )
+
+    def _node_use(self, now: float | None) -> dict[str, Use]:
+        try:
+            return metrics_api.node_use(self._source, now)
+        except DwxError as error:
+            log.debug("The nodes' use is unknown. %s", error)
+            return {}
+
+    def _make_report(self, snapshot: Snapshot) -> ActivityReport:
+        workloads = [each for each in snapshot.workloads.values() if each.holds_resources]
+        readings = self.read(snapshot, workloads)
+        now = time.time()
+        unbroken = now - self._polled <= self.interval + _LONGEST_BLINDNESS
+        before, self._polled = self.report if unbroken else ActivityReport(), now
+        return ActivityReport(
+            workloads={
+                each.ref: _continued(judge(each, readings, self._settings.activity, now), before.of(each))
+                for each in workloads
+            },
+            nodes={name: use for name, use in readings.nodes.items() if name in snapshot.nodes},
+            signals={Signal.CPU: readings.cpu.health, Signal.GPU: readings.gpu.health},
+        )
+
+    def _log_changes(self, cluster: str, report: ActivityReport) -> None:
+        for signal, (state, problem) in report.signals.items():
+            before = self.report.signals.get(signal)
+            if problem and (before is None or before.state is not state):
+                level = logging.WARNING if state is SignalState.FAILED else logging.INFO
+                log.log(level, "%s%s use is unknown. %s", cluster and f"{cluster}: ", signal.upper(), problem)
+
+
+def _continued(activity: Activity, before: Activity) -> Activity:
+    if activity.idle_since is None or before.idle_since is None:
+        return activity
+    return replace(activity, idle_since=before.idle_since)

@@ -1,0 +1,85 @@
+"""Asks Ray heads and Dask schedulers whether they work. Off unless `activity.probes` names them."""
+
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+from dwx.activity.probes import dask, ray
+from dwx.activity.probes.head import Answer, Head, ProbeError
+from dwx.config.activity import Activity
+from dwx.model.activity import Evidence, Sign, Signal
+from dwx.model.objects import Ref
+from dwx.model.pod import Pod
+from dwx.model.workload import Workload
+
+_SHORTEST_ROUND = 30.0
+
+
+class _Protocol(NamedTuple):
+    role: str
+    port_names: tuple[str, ...]
+    port: int
+    ask: Callable[[Head], Answer]
+
+
+_PROTOCOLS = {
+    "ray": _Protocol("head", ("dashboard",), 8265, ray.ask),
+    "dask": _Protocol("scheduler", ("http-dashboard", "dashboard"), 8787, dask.ask),
+}
+
+
+class _Target(NamedTuple):
+    workload: Workload
+    pod: Pod
+
+    @property
+    def key(self) -> tuple[Ref, str, str]:
+        return self.workload.ref, self.pod.name, self.pod.uid
+
+
+class _Memory(NamedTuple):
+    asked: float = 0
+    progress: object = None
+
+
+class Prober:
+    def __init__(self, settings: Activity) -> None:
+        self._settings = settings
+        self._memory: dict[tuple[Ref, str, str], _Memory] = {}
+
+    def probe(self, workloads: Iterable[Workload], *, current: bool = True) -> dict[Ref, list[Evidence]]:
+        """One piece of evidence for each head: a RayService has two during an upgrade."""
+        targets = [
+            _Target(workload, pod)
+            for workload in workloads
+            if workload.type in self._settings.probes
+            for pod, role in workload.members
+            if role.name == _PROTOCOLS[workload.type].role and pod.alive
+        ]
+        self._memory = {each.key: self._memory.get(each.key, _Memory()) for each in targets}
+        # Those that a round had no time for go first in the next.
+        targets.sort(key=lambda target: self._memory[target.key].asked)
+        last_start = time.monotonic() + max(_SHORTEST_ROUND, self._settings.interval) if current else 0
+        found: dict[Ref, list[Evidence]] = {}
+        with ThreadPoolExecutor(self._settings.probes_at_once, "probe") as pool:
+            answers = pool.map(lambda target: self._ask(target, last_start), targets)
+            for (workload, _), (sign, detail) in zip(targets, answers, strict=True):
+                found.setdefault(workload.ref, []).append(Evidence(Signal(workload.type), sign, detail))
+        return found
+
+    def _ask(self, target: _Target, last_start: float) -> tuple[Sign, str]:
+        if (now := time.monotonic()) > last_start:
+            return Sign.FAILED, "not asked in this round"
+        pod, protocol = target.pod, _PROTOCOLS[target.workload.type]
+        port = next(filter(None, map(pod.shape.port, protocol.port_names)), protocol.port)
+        before = self._memory[target.key].progress
+        self._memory[target.key] = _Memory(now)
+        try:
+            answer = protocol.ask(Head(pod.ip, port, self._settings.probe_timeout))
+        except ProbeError as error:
+            return Sign.FAILED, f"the {protocol.role} {error}"
+        self._memory[target.key] = _Memory(now, answer.progress)
+        if answer.sign is not Sign.WORK and before not in (None, answer.progress):
+            return Sign.WORK, "tasks ran since the last poll"
+        return answer.sign, answer.detail

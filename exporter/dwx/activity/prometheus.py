@@ -1,0 +1,147 @@
+"""Instant queries to Prometheus, Thanos or Mimir. Every failure becomes one sentence that says what to do."""
+
+import json
+import math
+import ssl
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+import urllib3
+
+from dwx import __version__
+from dwx.config.activity import PrometheusAccess, fits_a_header
+from dwx.errors import DwxError, InputError
+
+_CONNECT_TIMEOUT = 5.0
+_LARGEST_ANSWER = 128 * 2**20
+_LONGEST_TOKEN = 2**16
+
+
+class PrometheusError(DwxError):
+    """`status` is the HTTP status, or 0 when there was no answer."""
+
+    def __init__(self, message: str, status: int = 0) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Sample(NamedTuple):
+    labels: dict[str, str]
+    value: float
+
+
+class _Series(msgspec.Struct):
+    metric: dict[str, str]
+    value: tuple[float, str]
+
+
+class _Data(msgspec.Struct):
+    result: list[_Series] | None = None
+
+
+class _Answer(msgspec.Struct):
+    status: str
+    data: _Data | None = None
+    error: str = ""
+
+
+def quoted(text: str) -> str:
+    """A PromQL string literal."""
+    return json.dumps(text, ensure_ascii=False)
+
+
+class Prometheus:
+    def __init__(self, url: str, access: PrometheusAccess) -> None:
+        self.url, self._access = url.rstrip("/"), access
+        self._pool = urllib3.PoolManager(ca_certs=access.ca_file or None)
+
+    def query(self, expression: str, at: float | None = None) -> list[Sample]:
+        """The samples of an instant vector, without those that are no finite number."""
+        fields = {"query": expression} | ({} if at is None else {"time": f"{at:.3f}"})
+        # Thanos would otherwise answer with whichever stores are up, and the sums would be wrong.
+        status, body = self._get("/api/v1/query", fields | {"partial_response": "false"})
+        try:
+            answer = msgspec.json.decode(body, type=_Answer)
+            if status == 200 and answer.data:
+                samples = (Sample(each.metric, float(each.value[1])) for each in answer.data.result or ())
+                return [sample for sample in samples if math.isfinite(sample.value)]
+            reason = answer.error
+        except (msgspec.DecodeError, ValueError, RecursionError):
+            reason = ""
+        raise PrometheusError(self._refusal(status, reason), status)
+
+    def _get(self, path: str, fields: dict[str, str]) -> tuple[int, bytes]:
+        headers = self._headers()
+        try:
+            response = self._pool.request(
+                "GET",
+                self.url + path,
+                fields=fields,
+                headers=headers,
+                timeout=urllib3.Timeout(connect=_CONNECT_TIMEOUT, read=self._access.timeout),
+                retries=False,
+                redirect=False,  # The token is for this address alone.
+                preload_content=False,
+            )
+            with response:
+                body = response.read(_LARGEST_ANSWER + 1)
+        except (urllib3.exceptions.HTTPError, OSError) as error:
+            raise PrometheusError(f"Prometheus at {self.url} {_trouble(error)}.") from None
+        if len(body) > _LARGEST_ANSWER:
+            raise PrometheusError(f"Prometheus at {self.url} sent more than {_LARGEST_ANSWER >> 20} MiB.")
+        return response.status, body
+
+    def _headers(self) -> dict[str, str]:
+        access = self._access
+        headers = {
+            "Accept": "application/json",
+            "Accept-Encoding": "gzip",
+            "User-Agent": f"dwx/{__version__}",
+        }
+        if token := _read_token(access.token_file) if access.token_file else access.token.strip():
+            headers["Authorization"] = f"Bearer {token}"
+        if tenant := access.tenant.strip():
+            headers[access.tenant_header] = tenant
+        return headers
+
+    def _refusal(self, status: int, reason: str) -> str:
+        if status in (401, 403):
+            advice = "check the token and the tenant (prometheus_access in the settings)"
+        elif 300 <= status < 400:
+            advice = (
+                "dwx follows no redirect, so give the final address, and a token if it leads to a sign-in"
+            )
+        elif reason:
+            advice = reason[:300].rstrip(".")
+        elif status >= 500:
+            advice = "check that it is up"
+        else:
+            advice = "that is no answer to a query; give the address that comes before /api/v1"
+        return f"Prometheus at {self.url} answered {status}: {advice}."
+
+
+def _read_token(file: str) -> str:
+    """Read for each request, since Kubernetes rotates mounted tokens."""
+    try:
+        with Path(file).open("rb") as stream:
+            data = stream.read(_LONGEST_TOKEN + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read the token file {file}: {error.strerror}.") from None
+    token = data.decode(json.detect_encoding(data), errors="replace").strip()
+    if not token or len(data) > _LONGEST_TOKEN or not fits_a_header(token):
+        raise InputError(f"The token file {file} must hold the token alone, on one line.")
+    return token
+
+
+def _trouble(error: Exception) -> str:
+    if isinstance(error, urllib3.exceptions.SSLError):
+        cause = error.args[0] if error.args else None
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            return f"has an untrusted certificate ({cause.verify_message}): set prometheus_access.ca_file"
+        return f"failed the TLS handshake ({cause}): check its address and prometheus_access.ca_file"
+    if isinstance(error, urllib3.exceptions.NewConnectionError):
+        return "cannot be reached: check the address, and that it is up"
+    if isinstance(error, urllib3.exceptions.TimeoutError | TimeoutError):
+        return "did not answer in time: try again, or raise prometheus_access.timeout"
+    return "dropped the connection: check the address, and that it is up"

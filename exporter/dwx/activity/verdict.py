@@ -1,0 +1,125 @@
+"""Idle or busy: readings in, a verdict with its evidence out. Missing data is never taken for idleness."""
+
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+
+from dwx.activity.readings import ByPod, NotebookActivity, PodUse, Readings
+from dwx.config.activity import Activity as Thresholds
+from dwx.model.activity import Activity, Evidence, Sign, Signal, SignalState, Use, Verdict, total_use
+from dwx.model.pod import Pod
+from dwx.model.workload import Member, Workload
+from dwx.text import format_duration, format_number
+
+_HEADS = ("head", "scheduler")
+_CULLER_STALE_AFTER = 3600
+_WHY_NO_CPU = {
+    SignalState.ABSENT: "no metrics-server",
+    SignalState.FORBIDDEN: "dwx may not read metrics.k8s.io",
+    SignalState.FAILED: "metrics.k8s.io did not answer",
+}
+_WHY_NO_GPU = {SignalState.OFF: "dwx has no --prometheus", SignalState.FAILED: "Prometheus did not answer"}
+
+
+def judge(workload: Workload, readings: Readings, thresholds: Thresholds, now: float) -> Activity:
+    """If it is idle, then since `now`: one poll knows no more."""
+    members = [member for member in workload.members if member.pod.holds_resources]
+    uses = {pod.name: use for pod, _ in members if (use := _use_of(pod, readings.cpu))}
+    peaks = {pod.name: readings.gpu.pods.get((pod.namespace, pod.name), ()) for pod, _ in members}
+    evidence = [_cpu(members, uses, readings.cpu.health.state, thresholds)]
+    holds_gpus = bool(workload.allocated.gpus)
+    if holds_gpus or any(peaks.values()):
+        needed = [pod.name for pod, _ in members if _has_gpus(pod, workload)]
+        evidence.append(_gpu(needed, peaks, readings.gpu.health.state, thresholds))
+    if notebook := readings.notebooks.get(workload.ref):
+        evidence.append(_notebook(notebook, thresholds, now))
+    evidence += readings.probes.get(workload.ref, ())
+    verdict = verdict_of(evidence, holds_gpus=holds_gpus)
+    all_measured = all(pod.name in uses for pod, _ in members if pod.phase == "Running")
+    every_peak = [peak for each in peaks.values() for peak in each]
+    return Activity(
+        workload_id=workload.id,
+        verdict=verdict,
+        idle_since=now if verdict is Verdict.IDLE else None,
+        evidence=tuple(evidence),
+        used=total_use(list(uses.values())) if all_measured else None,
+        gpu_utilisation=round(fmean(every_peak), 3) if every_peak else None,
+    )
+
+
+def verdict_of(evidence: Sequence[Evidence], *, holds_gpus: bool) -> Verdict:
+    signs = {each.sign for each in evidence}
+    if Sign.WORK in signs:
+        return Verdict.BUSY
+    quiet = {each.signal for each in evidence if each.sign is Sign.QUIET}
+    if holds_gpus:
+        quiet.discard(Signal.CPU)
+    return Verdict.IDLE if quiet and Sign.FAILED not in signs else Verdict.UNKNOWN
+
+
+def _use_of(pod: Pod, cpu: ByPod[PodUse]) -> Use | None:
+    measured = cpu.pods.get((pod.namespace, pod.name))
+    of_a_namesake = measured and measured.at and pod.created and measured.at < pod.created
+    return measured.use if measured and not of_a_namesake else None
+
+
+def _has_gpus(pod: Pod, workload: Workload) -> bool:
+    return bool(pod.claims) or any(pod.requests.get(resource) for resource in workload.allocated.gpus)
+
+
+def _cpu(members: Sequence[Member], uses: dict[str, Use], state: SignalState, limits: Thresholds) -> Evidence:
+    if state is not SignalState.OK:
+        sign = Sign.FAILED if state is SignalState.FAILED else Sign.NONE
+        return Evidence(Signal.CPU, sign, _WHY_NO_CPU.get(state, "not read"))
+    # Pod by pod: one that works among a hundred that wait is work, and their overheads add up to none.
+    if working := list(_working(members, uses, limits)):
+        detail = f"{len(working)} of {_count(len(members), 'pod')} at work, using {_cores(sum(working))}"
+        return Evidence(Signal.CPU, Sign.WORK, detail)
+    if missing := len(members) - len(uses):
+        return Evidence(Signal.CPU, Sign.FAILED, f"{missing} of {_count(len(members), 'pod')} not measured")
+    return Evidence(Signal.CPU, Sign.QUIET, f"no pod above {_cores(max(use.cpu for use in uses.values()))}")
+
+
+def _working(members: Sequence[Member], uses: dict[str, Use], limits: Thresholds) -> Iterator[float]:
+    for pod, role in members:
+        quiet = limits.quiet_head_cores if role.name in _HEADS else limits.quiet_cores
+        # A very small pod could never reach the threshold.
+        quiet = min(quiet, pod.shape.size.get("cpu", 0) / 2 or quiet)
+        if (use := uses.get(pod.name)) and use.cpu > quiet:
+            yield use.cpu
+
+
+def _gpu(
+    needed: Sequence[str], peaks: dict[str, Sequence[float]], state: SignalState, limits: Thresholds
+) -> Evidence:
+    every = [peak * 100 for each in peaks.values() for peak in each]
+    if not every:
+        sign = Sign.FAILED if state is SignalState.FAILED else Sign.NONE
+        return Evidence(Signal.GPU, sign, _WHY_NO_GPU.get(state, "no DCGM series for its pods"))
+    highest = f"{format_number(max(every), 1)}%"
+    if working := sum(round(peak, 6) > limits.quiet_gpu_percent for peak in every):
+        return Evidence(
+            Signal.GPU, Sign.WORK, f"{working} of {_count(len(every), 'GPU')} at work, up to {highest}"
+        )
+    if missing := sum(not peaks[name] for name in needed):
+        return Evidence(
+            Signal.GPU, Sign.FAILED, f"no DCGM series for {missing} of {_count(len(needed), 'pod')}"
+        )
+    return Evidence(Signal.GPU, Sign.QUIET, f"no GPU above {highest}")
+
+
+def _notebook(notebook: NotebookActivity, limits: Thresholds, now: float) -> Evidence:
+    ago = now - notebook.last_activity
+    if ago < limits.quiet_notebook_after:
+        return Evidence(Signal.NOTEBOOK, Sign.WORK, f"last activity {format_duration(ago)} ago")
+    if notebook.checked is not None and now - notebook.checked > _CULLER_STALE_AFTER:
+        detail = f"the culler has not checked for {format_duration(now - notebook.checked)}"
+        return Evidence(Signal.NOTEBOOK, Sign.NONE, detail)
+    return Evidence(Signal.NOTEBOOK, Sign.QUIET, f"last activity {format_duration(ago)} ago")
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def _cores(cores: float) -> str:
+    return "1 core" if cores == 1 else f"{format_number(cores)} cores"

@@ -1,0 +1,56 @@
+"""Budgets and prices. They come from the settings, so they belong to the process and to no cluster."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from dwx.config.activity import Budget, Budgets
+from dwx.metrics.table import Metric, Table
+
+_HOUR = 3600
+_DEFAULT = "With no team or owner, the scope's default."
+
+
+class _Row(NamedTuple):
+    scope: str
+    team: str
+    owner: str
+    budget: Budget
+
+
+def _budgets(budgets: Budgets) -> Iterator[_Row]:
+    yield _Row("organisation", "", "", budgets.organisation)
+    for team, budget in {"": budgets.teams.default, **budgets.teams.exceptions}.items():
+        yield _Row("team", team, "", budget)
+    for owner, budget in {"": budgets.owners.default, **budgets.owners.exceptions}.items():
+        yield _Row("owner", "", owner, budget)
+
+
+BUDGETS = Table[_Row](
+    title="Budgets. `scope` is organisation, team or owner, and +Inf is unlimited",
+    rows=lambda _, settings: dict(enumerate(_budgets(settings.budgets))),
+    labels=("scope", "team", "owner"),
+    identity=lambda row: row[:3],
+    metrics=(
+        Metric(
+            "dwx_budget_monthly_gpu_seconds",
+            f"GPU time for a calendar month. {_DEFAULT}",
+            lambda row: None if (hours := row.budget.monthly_gpu_hours) is None else hours * _HOUR,
+        ),
+        Metric("dwx_budget_gpus", f"Whole GPUs held at once. {_DEFAULT}", lambda row: row.budget.gpus),
+        Metric("dwx_budget_cpu_cores", f"CPU cores held at once. {_DEFAULT}", lambda row: row.budget.cores),
+    ),
+)
+
+PRICES = Table[tuple[str, str, float]](
+    title="Prices",
+    rows=lambda _, settings: {
+        model: (model, settings.prices.currency, price) for model, price in settings.prices.gpu_hour.items()
+    },
+    labels=("model", "currency"),
+    identity=lambda row: row[:2],
+    metrics=(
+        Metric("dwx_gpu_price_per_second", "What one GPU of the model costs.", lambda row: row[2] / _HOUR),
+    ),
+)
+
+TABLES = (BUDGETS, PRICES)
