@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from dwx.config import Settings
@@ -61,6 +62,17 @@ class MemorySource:
                 return None
             objects = {obj.ref: obj for obj in self._objects(kind)}  # The last of two namesakes wins.
         return [obj for obj in objects.values() if not namespace or obj.namespace == namespace]
+
+    @contextmanager
+    def editing(self) -> Iterator[list[dict[str, Any]]]:
+        """Every object, in a list to change in place. The sink has the result when the block ends."""
+        with self._lock:
+            bodies = [manifest.body for manifests in self._manifests.values() for manifest in manifests]
+            yield bodies
+            self._manifests = {key: [] for key in self._manifests}  # An emptied kind is still seen.
+            for manifest in (Manifest(body, "memory") for body in bodies):
+                self._manifests.setdefault((manifest.group, manifest.kind), []).append(manifest)
+            self.sync()
 
     def _scopes(self, kind: Kind[Object]) -> Iterable[str]:
         return dict.fromkeys(self._settings.namespaces if kind.namespaced else ()) or ("",)

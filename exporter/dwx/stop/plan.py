@@ -2,12 +2,12 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
 
-from dwx.model.objects import Kind, Object
+from dwx.model.objects import Kind, Object, Ref
 from dwx.model.workload import Workload
 
 _DIGEST_LENGTH = 12
@@ -52,6 +52,10 @@ class Step(Item):
         return self.api.plural
 
     @property
+    def ref(self) -> Ref:
+        return Ref(self.api, self.namespace, self.name)
+
+    @property
     def description(self) -> str:
         if self.change is None:
             return f"delete {self}"
@@ -79,22 +83,33 @@ class Plan:
     @property
     def hash(self) -> str:
         """One digest for each thing to agree to, so that what is left of a half-done plan still matches."""
-        return "-".join(sorted(self._digests()))
+        digests = {self._digests(item)[0] for item in (*self.steps, *self.dependents)}
+        # An autoscaler may add the workload's first pod at any time.
+        return "-".join(sorted(digests | {self._digest("", "Pod", self.workload.owner)}))
 
     def within(self, agreed_hash: str) -> bool:
         """Whether it does nothing that the plan with this hash would not have done."""
-        return self._digests() <= set(agreed_hash.split("-"))
+        agreed = set(agreed_hash.split("-"))
+        return all(agreed.intersection(self._digests(item)) for item in (*self.steps, *self.dependents))
 
-    def _digests(self) -> set[str]:
+    def _digests(self, item: Item) -> list[str]:
+        """Pods and dependents count by kind and owner, since they come and go. Other steps count singly."""
+        by_kind = self._digest(item.group, item.kind, item.owner)
+        if item.is_pod or not isinstance(item, Step):
+            return [by_kind]
+        return [self._digest(item.group, item.kind, item.owner, item.name, item.uid), by_kind]
+
+    def _digest(self, *terms: str) -> str:
         subject = (self.action, self.workload.cluster, str(self.workload.ref))
-        encoded = (json.dumps([*subject, *term]).encode() for term in self._terms())
-        return {hashlib.sha256(term).hexdigest()[:_DIGEST_LENGTH] for term in encoded}
+        return hashlib.sha256(json.dumps([*subject, *terms]).encode()).hexdigest()[:_DIGEST_LENGTH]
 
-    def _terms(self) -> Iterator[tuple[str, ...]]:
-        # Pods count by owner alone, since an autoscaler adds and removes them, down to none.
-        yield "", "Pod", self.workload.owner
-        for item in (*self.steps, *self.dependents):
-            if isinstance(item, Step) and not item.is_pod:
-                yield item.verb, item.group, item.kind, item.name, item.uid, item.owner
-            else:
-                yield item.group, item.kind, item.owner
+
+def summarise(items: Iterable[Item], most_names: int = 3) -> str:
+    """Such as `Service ray-svc, 12 Pods`."""
+    by_kind: dict[str, list[Item]] = {}
+    for item in items:
+        by_kind.setdefault(item.kind, []).append(item)
+    return ", ".join(
+        ", ".join(map(str, each)) if len(each) <= most_names else f"{len(each)} {kind}s"
+        for kind, each in by_kind.items()
+    )

@@ -1,0 +1,3 @@
+from dwx.cli.stopping import make_command
+
+command = make_command("stop", "Delete a Ray cluster, so that it stays gone.")

@@ -1,0 +1,158 @@
+"""What `dwx stop`, `dwx suspend` and `dwx resume` share."""
+
+from __future__ import annotations
+
+import getpass
+import sys
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from dwx.cli.options import cluster_option, parse_workload, settings_from, source_options
+from dwx.errors import DwxError, InputError
+from dwx.text import format_bytes, format_number, printable
+
+if TYPE_CHECKING:
+    from dwx.config import Settings
+    from dwx.fleet import Fleet
+    from dwx.stop import Plan, Request, Result, Stopper
+
+_NAMING = "WORKLOAD is NAMESPACE/NAME or NAMESPACE/KIND/NAME. It shows the plan and asks before it acts."
+_MOST_PODS_SHOWN = 10
+
+
+def make_command(action: str, summary: str) -> click.Command:
+    @click.command(action, help=f"{summary}\n\n{_NAMING}")
+    @click.argument("workload")
+    @click.option("--dry-run", is_flag=True, help="Show and check the plan, and change nothing.")
+    @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+    @cluster_option
+    @source_options
+    def command(workload: str, dry_run: bool, yes: bool, cluster: str, **flags: Any) -> None:
+        from dwx.stop import Action, Request
+
+        namespace, kind, name = parse_workload(workload)
+        request = Request(
+            action=Action(action), namespace=namespace, kind=kind, name=name, cluster=cluster, dry_run=dry_run
+        )
+        # Only that namespace is read, so that rights to it alone will do.
+        _run(request, settings_from(flags | {"namespaces": flags["namespaces"] or (namespace,)}), yes)
+
+    return command
+
+
+def _run(request: Request, settings: Settings, yes: bool) -> None:
+    from dwx.fleet import Fleet
+    from dwx.stop import Caller, Stopper
+
+    if settings.from_file and not request.dry_run:
+        raise InputError("Files cannot be changed: with --from-file, add --dry-run.")
+    fleet = Fleet.open(settings)
+    _read(fleet, request)
+    stopper = Stopper(fleet)
+    if yes or request.dry_run:
+        result = stopper.attempt(request, Caller(_user(fleet, request), via="cli"))
+        _show_plan(result.plan)
+    else:
+        result = _ask_then_attempt(stopper, fleet, request)
+    _report(result)
+
+
+def _read(fleet: Fleet, request: Request) -> None:
+    """A failure is left for the attempt to meet, report and audit."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor() as pool:
+        for cluster in fleet.clusters:
+            if request.cluster in ("", cluster.name):
+                pool.submit(cluster.sync, only_workloads=True)
+
+
+def _user(fleet: Fleet, request: Request) -> str:
+    """Who Kubernetes takes the caller for, else the local account."""
+    from dwx.kube.identity import who_am_i
+    from dwx.kube.live import LiveSource
+    from dwx.stop.request import RefusalError
+    from dwx.stop.survey import cluster_for
+
+    try:
+        source = cluster_for(fleet, request).source
+        if isinstance(source, LiveSource):
+            return who_am_i(source.client)
+    except (DwxError, RefusalError):
+        pass
+    try:
+        return f"local:{getpass.getuser()}"
+    except (KeyError, OSError):  # A container may run as a uid that has no name.
+        return "local"
+
+
+def _ask_then_attempt(stopper: Stopper, fleet: Fleet, request: Request) -> Result:
+    from dwx.stop import Caller
+
+    caller = Caller(_user(fleet, request), via="cli")
+    preview = stopper.preview(request)
+    _show_plan(preview.plan)
+    if not preview.ok or preview.plan is None:
+        return stopper.record(request, caller, preview)
+    plan = preview.plan
+    if plan.steps and not _agrees(plan):
+        raise DwxError("Nothing was changed.")
+    agreed = replace(request, cluster=plan.workload.cluster, id=plan.workload.id, plan_hash=plan.hash)
+    return stopper.attempt(agreed, caller)
+
+
+def _agrees(plan: Plan) -> bool:
+    name = plan.workload.name
+    question = (
+        f"Type {name} to {plan.action} it: " if plan.must_type_name else f"{plan.action.title()} it? [y/N] "
+    )
+    click.echo(question, nl=False)
+    answer = sys.stdin.readline()
+    if not (sys.stdin.isatty() and answer):
+        click.echo()
+    if not answer:
+        raise DwxError("There was no answer, so nothing was changed. In a script, add --yes.")
+    return answer.strip() == name if plan.must_type_name else answer.strip().lower() in ("y", "yes")
+
+
+def _show_plan(plan: Plan | None) -> None:
+    if plan is None or not plan.steps:
+        return
+    workload, held = plan.workload, plan.workload.allocated
+    size = [
+        f"{workload.workers} worker{'' if workload.workers == 1 else 's'}",
+        f"{format_number(held.cpu or 0)} cores",
+        format_bytes(held.memory or 0),
+        *(f"{format_number(count)} {resource}" for resource, count in held.gpus.items()),
+    ]
+    lines = [
+        f"{workload.ref} in {workload.cluster}" if workload.cluster else str(workload.ref),
+        f"  Owner: {', '.join(plan.owners)}",
+        f"  Holds: {', '.join(size)}",
+        "Plan:",
+        *_listed([(step.is_pod, step.description) for step in plan.steps]),
+    ]
+    if plan.dependents:
+        lines += ["These go as a result:", *_listed([(item.is_pod, str(item)) for item in plan.dependents])]
+    for line in (*lines, *(f"Warning: {warning}" for warning in plan.warnings)):
+        click.echo(printable(line))
+
+
+def _listed(entries: list[tuple[bool, str]]) -> list[str]:
+    """Each entry says whether it is a pod: only pods are ever cut from a list."""
+    pods = [text for is_pod, text in entries if is_pod]
+    if len(pods) > _MOST_PODS_SHOWN:
+        pods[_MOST_PODS_SHOWN - 1 :] = [f"and {len(pods) - _MOST_PODS_SHOWN + 1} more pods"]
+    return [f"  {text}" for text in (*(text for is_pod, text in entries if not is_pod), *pods)]
+
+
+def _report(result: Result) -> None:
+    from dwx.stop import Cause
+
+    if result.cause in (Cause.INVALID, Cause.AMBIGUOUS):
+        raise InputError(result.message)
+    if result.cause:
+        raise DwxError(result.message)
+    click.echo(printable(result.message))

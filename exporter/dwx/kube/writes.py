@@ -1,0 +1,90 @@
+"""The only requests by which dwx changes a cluster. Each names a uid, so that it never hits a namesake."""
+
+from datetime import UTC, datetime
+from typing import Any, NamedTuple, Protocol
+
+from dwx.kube.client import Client, KubeError, path_of
+from dwx.kube.discovery import Discovery
+from dwx.model.core import EVENT
+from dwx.model.objects import Kind, Object, Ref
+
+_TIMEOUT = 30.0
+_LONGEST_EVENT_MESSAGE = 1024
+
+
+class Notice(NamedTuple):
+    reason: str
+    message: str
+    type: str = "Normal"
+
+
+class Writer(Protocol):
+    """Raises KubeError: 404 when the object is gone, 409 when a namesake has taken its place."""
+
+    def delete(self, ref: Ref, uid: str, *, dry_run: bool) -> None: ...
+
+    def set_spec(self, ref: Ref, uid: str, field: str, value: bool, *, dry_run: bool) -> bool:
+        """Says whether the value was kept: a CRD silently drops a field that it does not know."""
+
+    def record_event(self, ref: Ref, uid: str, notice: Notice) -> None: ...
+
+
+class LiveWriter:
+    def __init__(self, client: Client, discovery: Discovery) -> None:
+        self._client, self._discovery = client, discovery
+
+    def delete(self, ref: Ref, uid: str, *, dry_run: bool) -> None:
+        # Jobs and ReplicationControllers would orphan their pods by default.
+        options: dict[str, Any] = {"propagationPolicy": "Background", "preconditions": {"uid": uid}}
+        if dry_run:
+            options["dryRun"] = ["All"]
+        self._client.send("DELETE", self._path(ref), options, timeout=_TIMEOUT)
+
+    def set_spec(self, ref: Ref, uid: str, field: str, value: bool, *, dry_run: bool) -> bool:
+        patch = {"metadata": {"uid": uid}, "spec": {field: value}}
+        query = {"fieldManager": "dwx"} | ({"dryRun": "All"} if dry_run else {})
+        try:
+            patched = self._client.send(
+                "PATCH",
+                self._path(ref),
+                patch,
+                query,
+                content_type="application/merge-patch+json",
+                timeout=_TIMEOUT,
+            )
+        except KubeError as error:
+            # A patch has no preconditions, but a uid cannot be changed.
+            if error.status == 422 and "metadata.uid" in str(error):
+                raise KubeError(str(error), 409) from None
+            raise
+        return bool(patched.get("spec", {}).get(field, False) == value)
+
+    def record_event(self, ref: Ref, uid: str, notice: Notice) -> None:
+        now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+        about = {
+            "apiVersion": f"{ref.kind.group}/{self._version(ref.kind)}".lstrip("/"),
+            "kind": ref.kind.name,
+            "namespace": ref.namespace,
+            "name": ref.name,
+            "uid": uid,
+        }
+        event = {
+            "metadata": {"generateName": "dwx-"},
+            "involvedObject": about,
+            "type": notice.type,
+            "reason": notice.reason,
+            "message": notice.message[:_LONGEST_EVENT_MESSAGE],
+            "source": {"component": "dwx"},
+            "firstTimestamp": now,
+            "lastTimestamp": now,
+            "count": 1,
+        }
+        self._client.send("POST", path_of(EVENT, "v1", ref.namespace), event, timeout=_TIMEOUT)
+
+    def _path(self, ref: Ref) -> str:
+        return path_of(ref.kind, self._version(ref.kind), ref.namespace, ref.name)
+
+    def _version(self, kind: Kind[Object]) -> str:
+        if (version := self._discovery.version_of(kind)) is None:
+            raise KubeError(f"The cluster no longer serves {kind.resource}.", 404)
+        return version

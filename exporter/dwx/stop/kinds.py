@@ -1,0 +1,51 @@
+"""The kinds that a plan looks at, in the fields that it needs."""
+
+from dwx.model.core import JOB
+from dwx.model.kueue import KUEUE_WORKLOAD
+from dwx.model.objects import Count, Kind, Metadata, Object, Slim
+from dwx.model.pod import POD
+from dwx.workloads.appwrapper import APP_WRAPPER
+from dwx.workloads.frameworks.kuberay import RAY_CLUSTER, RAY_JOB, RAY_SERVICE
+
+
+class _Template(Slim, frozen=True):
+    metadata: Metadata = Metadata()
+
+
+class _ClaimRetention(Slim, frozen=True):
+    when_deleted: str = "Retain"
+
+
+class _ControllerSpec(Slim, frozen=True):
+    replicas: Count = 1
+    template: _Template = _Template()
+    volume_claim_templates: tuple[_Template, ...] = ()
+    persistent_volume_claim_retention_policy: _ClaimRetention = _ClaimRetention()
+
+
+class Controller(Object, frozen=True):
+    spec: _ControllerSpec = _ControllerSpec()
+
+    @property
+    def takes_volumes_along(self) -> bool:
+        policy = self.spec.persistent_volume_claim_retention_policy
+        return bool(self.spec.volume_claim_templates) and policy.when_deleted == "Delete"
+
+
+SERVICE = Kind("", "Service", "services", Object)
+VIRTUAL_SERVICE = Kind(
+    "networking.istio.io", "VirtualService", "virtualservices", Object, versions=("v1", "v1beta1", "v1alpha3")
+)
+CONTROLLERS = (
+    Kind("apps", "Deployment", "deployments", Controller),
+    Kind("apps", "ReplicaSet", "replicasets", Controller),
+    Kind("apps", "StatefulSet", "statefulsets", Controller),
+    Kind("apps", "DaemonSet", "daemonsets", Controller),
+    Kind("", "ReplicationController", "replicationcontrollers", Controller),
+)
+RAY_KINDS: tuple[Kind[Object], ...] = (RAY_CLUSTER, RAY_JOB, RAY_SERVICE)
+
+DERIVED_FROM: tuple[Kind[Object], ...] = (POD, *RAY_KINDS, JOB, KUEUE_WORKLOAD, APP_WRAPPER)
+"""Those that decide what a Ray workload consists of."""
+KINDS: tuple[Kind[Object], ...] = (*DERIVED_FROM, *CONTROLLERS, SERVICE, VIRTUAL_SERVICE)
+KIND_NAMED = {(kind.group, kind.name): kind for kind in KINDS}

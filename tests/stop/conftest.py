@@ -1,0 +1,11 @@
+import pytest
+
+from dwx.config import Settings
+from dwx.fleet import Fleet
+from dwx.stop import Stopper
+
+
+@pytest.fixture
+def stopper_as():
+    """A Stopper with a user's login. Its fleet has read nothing, so every plan is made from live objects."""
+    return lambda plane, user="admin": Stopper(Fleet.open(Settings(kubeconfig=str(plane.kubeconfig(user)))))
