@@ -1,7 +1,31 @@
-"""When a workload counts as stuck."""
+"""When a workload counts as stuck, and what dwx cannot learn from the cluster."""
 
-from dwx.config.values import Section
+import re
+
+from dwx.config.values import Duration, Section
+
+TAINT = re.compile(r"([^=:\s]+)(?:=([^=:\s]*))?:(NoSchedule|NoExecute|PreferNoSchedule)")
+
+
+class AutoscaledPool(Section, frozen=True):
+    """The nodes that an autoscaler would add to a pool."""
+
+    labels: dict[str, str] = {}
+    taints: tuple[str, ...] = ()
+    cpu_cores: float | None = None
+    memory_gib: float | None = None
+    gpus: dict[str, int] | None = None
+
+    def __post_init__(self) -> None:
+        for taint in self.taints:
+            if not TAINT.fullmatch(taint):
+                raise ValueError(f"{taint!r} is no taint; write it like nvidia.com/gpu=present:NoSchedule")
 
 
 class Diagnosis(Section, frozen=True):
-    pass
+    start_grace: Duration = Duration(300)
+    slow_pull: Duration = Duration(300)
+    operators: dict[str, str] = {}
+    """An operator's name, and its Deployment as `NAME` or `NAMESPACE/NAME`."""
+    autoscaled_pools: dict[str, AutoscaledPool] = {}
+    exclusion_labels: dict[str, str] = {}

@@ -3,13 +3,23 @@
 from collections.abc import Mapping
 
 from dwx.config import Settings
+from dwx.diagnosis.admission import ENDPOINT_SLICE, WEBHOOK_KINDS
+from dwx.diagnosis.autoscaling import NODE_POOL
+from dwx.diagnosis.default_pool import AFFINITY_SETTINGS
+from dwx.diagnosis.policy import BINDING, POLICY
+from dwx.diagnosis.resource_quota import RESOURCE_QUOTA
 from dwx.model.capacity import NodeRecord
+from dwx.model.core import DEPLOYMENT
 from dwx.model.diagnosis import Findings
+from dwx.model.kueue import CLUSTER_QUEUE, COHORT, LOCAL_QUEUE, RESOURCE_FLAVOR
 from dwx.model.objects import Kind, Object, Ref
 from dwx.model.view import View
 from dwx.model.workload import Workload
 
-KINDS: tuple[Kind[Object], ...] = ()
+KINDS: tuple[Kind[Object], ...] = (
+    *(LOCAL_QUEUE, CLUSTER_QUEUE, RESOURCE_FLAVOR, COHORT, RESOURCE_QUOTA, POLICY, BINDING),
+    *(DEPLOYMENT, *WEBHOOK_KINDS, ENDPOINT_SLICE, NODE_POOL, AFFINITY_SETTINGS),
+)
 
 
 class Diagnoser:

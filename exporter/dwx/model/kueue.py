@@ -1,28 +1,66 @@
-"""Kueue's objects, in the fields that v1beta1 and v1beta2 share."""
+"""Kueue's objects. One schema reads both v1beta1 and v1beta2."""
 
-from dwx.model.objects import Count, Kind, Object, Slim, Status
-from dwx.model.podspec import PodTemplate
+from collections.abc import Hashable, Iterator
+
+from dwx.model.core import Taint
+from dwx.model.objects import Count, Kind, Object, Slim, Status, seconds
+from dwx.model.podspec import PodTemplate, Toleration
+from dwx.model.quantity import Quantity
+from dwx.model.selectors import LabelSelector
 
 GROUP = "kueue.x-k8s.io"
 VERSIONS = ("v1beta2", "v1beta1")
 QUEUE_LABEL = "kueue.x-k8s.io/queue-name"
+DEFAULT_QUEUE = "default"
+"""Kueue gives a job that names no queue the LocalQueue with this name."""
+DEFAULT_QUEUE_ANNOTATION = "kueue.x-k8s.io/default-queue"
+"""The CodeFlare SDK picks the LocalQueue with this annotation. Kueue itself never reads it."""
 
 
 class KueuePodSet(Slim, frozen=True):
     name: str = "main"
     count: Count = 1
+    min_count: Count | None = None
     template: PodTemplate = PodTemplate()
 
 
 class KueueWorkloadSpec(Slim, frozen=True):
     queue_name: str = ""
     active: bool = True
+    priority: int = 0
     pod_sets: tuple[KueuePodSet, ...] = ()
+
+
+class PodSetAssignment(Slim, frozen=True):
+    flavors: dict[str, str] = {}
+    resource_usage: dict[str, Quantity] = {}
+
+
+class Admission(Slim, frozen=True):
+    cluster_queue: str = ""
+    pod_set_assignments: tuple[PodSetAssignment, ...] = ()
+
+
+class CheckState(Slim, frozen=True):
+    name: str = ""
+    state: str = ""
+    message: str = ""
+
+
+class PodSetRequest(Slim, frozen=True):
+    name: str = ""
+    resources: dict[str, Quantity] = {}
+
+
+class KueueWorkloadStatus(Status, frozen=True):
+    admission: Admission | None = None
+    admission_checks: tuple[CheckState, ...] = ()
+    resource_requests: tuple[PodSetRequest, ...] = ()
 
 
 class KueueWorkload(Object, frozen=True):
     spec: KueueWorkloadSpec = KueueWorkloadSpec()
-    status: Status = Status()
+    status: KueueWorkloadStatus = KueueWorkloadStatus()
 
     @property
     def admitted(self) -> bool:
@@ -32,9 +70,158 @@ class KueueWorkload(Object, frozen=True):
     def finished(self) -> bool:
         return self.status.holds("Finished")
 
+    @property
+    def waiting(self) -> bool:
+        return self.spec.active and not self.admitted and not self.finished
 
-def _jobs(workload: KueueWorkload) -> list[tuple[str, str, str]]:
-    return [(workload.namespace, owner.kind, owner.name) for owner in workload.owners]
+    @property
+    def waiting_since(self) -> float | None:
+        """A workload that was evicted has waited since then, not since it was created."""
+        evicted = self.status.condition("Evicted")
+        return (seconds(evicted.last_transition_time) if evicted and evicted.holds else None) or self.created
 
 
-KUEUE_WORKLOAD = Kind(GROUP, "Workload", "workloads", KueueWorkload, versions=VERSIONS, index=_jobs)
+class Queue(Object, frozen=True):
+    """What both kinds of queue have."""
+
+    status: Status = Status()
+
+    @property
+    def active(self) -> bool | None:
+        condition = self.status.condition("Active")
+        return condition.holds if condition else None
+
+
+class LocalQueueSpec(Slim, frozen=True):
+    cluster_queue: str = ""
+    stop_policy: str = "None"
+
+
+class LocalQueueStatus(Status, frozen=True):
+    pending_workloads: Count | None = None
+    admitted_workloads: Count | None = None
+
+
+class LocalQueue(Queue, frozen=True):
+    spec: LocalQueueSpec = LocalQueueSpec()
+    status: LocalQueueStatus = LocalQueueStatus()
+
+    @property
+    def marked_default(self) -> bool:
+        return self.annotations.get(DEFAULT_QUEUE_ANNOTATION, "").lower() == "true"
+
+
+class Quota(Slim, frozen=True):
+    name: str = ""
+    nominal_quota: Quantity = Quantity(0)
+    borrowing_limit: Quantity | None = None
+    lending_limit: Quantity | None = None
+
+
+class FlavorQuotas(Slim, frozen=True):
+    name: str = ""
+    resources: tuple[Quota, ...] = ()
+
+
+class ResourceGroup(Slim, frozen=True):
+    covered_resources: tuple[str, ...] = ()
+    flavors: tuple[FlavorQuotas, ...] = ()
+
+
+class QuotaSpec(Slim, frozen=True):
+    resource_groups: tuple[ResourceGroup, ...] = ()
+
+    @property
+    def quotas(self) -> dict[tuple[str, str], Quota]:
+        """By flavor and resource."""
+        flavors = (flavor for group in self.resource_groups for flavor in group.flavors)
+        return {(flavor.name, quota.name): quota for flavor in flavors for quota in flavor.resources}
+
+
+class ClusterQueueSpec(QuotaSpec, frozen=True):
+    cohort: str = ""
+    cohort_name: str = ""
+    namespace_selector: LabelSelector | None = None
+    """None admits no namespace; an empty one admits all."""
+    queueing_strategy: str = ""
+    stop_policy: str = "None"
+
+
+class Usage(Slim, frozen=True):
+    name: str = ""
+    total: Quantity = Quantity(0)
+    borrowed: Quantity = Quantity(0)
+
+
+class FlavorUsage(Slim, frozen=True):
+    name: str = ""
+    resources: tuple[Usage, ...] = ()
+
+
+class ClusterQueueStatus(Status, frozen=True):
+    flavors_reservation: tuple[FlavorUsage, ...] | None = None
+    flavors_usage: tuple[FlavorUsage, ...] | None = None
+
+
+class ClusterQueue(Queue, frozen=True):
+    api_version: str = ""
+    spec: ClusterQueueSpec = ClusterQueueSpec()
+    status: ClusterQueueStatus = ClusterQueueStatus()
+
+    @property
+    def parent(self) -> str:
+        """Its cohort."""
+        return self.spec.cohort_name or self.spec.cohort
+
+    @property
+    def usage(self) -> dict[tuple[str, str], Usage] | None:
+        """By flavor and resource. A reservation holds quota before its workload is admitted."""
+        flavors = self.status.flavors_reservation or self.status.flavors_usage
+        return {(each.name, use.name): use for each in flavors or () for use in each.resources} or None
+
+
+class CohortSpec(QuotaSpec, frozen=True):
+    parent_name: str = ""
+
+
+class Cohort(Object, frozen=True):
+    spec: CohortSpec = CohortSpec()
+
+    @property
+    def parent(self) -> str:
+        return self.spec.parent_name
+
+
+class FlavorSpec(Slim, frozen=True):
+    node_labels: dict[str, str] = {}
+    node_taints: tuple[Taint, ...] = ()
+    tolerations: tuple[Toleration, ...] = ()
+
+
+class ResourceFlavor(Object, frozen=True):
+    spec: FlavorSpec = FlavorSpec()
+
+
+def _workload_keys(workload: KueueWorkload) -> Iterator[Hashable]:
+    yield from ((workload.namespace, owner.kind, owner.name) for owner in workload.owners)
+    if (admission := workload.status.admission) and not workload.finished:
+        yield "holds", admission.cluster_queue
+        yield "uid", workload.uid
+
+
+def _parent(member: ClusterQueue | Cohort) -> tuple[str, ...]:
+    return (member.parent,) if member.parent else ()
+
+
+KUEUE_WORKLOAD = Kind(GROUP, "Workload", "workloads", KueueWorkload, versions=VERSIONS, index=_workload_keys)
+"""Found by `(namespace, job's kind, job's name)`; while it holds quota, also by `("holds", ClusterQueue)`."""
+LOCAL_QUEUE = Kind(
+    GROUP, "LocalQueue", "localqueues", LocalQueue, versions=VERSIONS, index=lambda q: (q.name,)
+)
+CLUSTER_QUEUE = Kind(
+    GROUP, "ClusterQueue", "clusterqueues", ClusterQueue, versions=VERSIONS, namespaced=False, index=_parent
+)
+COHORT = Kind(GROUP, "Cohort", "cohorts", Cohort, versions=VERSIONS, namespaced=False, index=_parent)
+RESOURCE_FLAVOR = Kind(
+    GROUP, "ResourceFlavor", "resourceflavors", ResourceFlavor, versions=VERSIONS, namespaced=False
+)

@@ -1,6 +1,6 @@
 """A pod's spec, and what it comes to for the scheduler."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -94,6 +94,7 @@ class VolumeClaim(Slim, frozen=True):
 
 class Volume(Slim, frozen=True):
     persistent_volume_claim: VolumeClaim | None = None
+    ephemeral: Slim | None = None
 
 
 class ResourceClaim(Slim, frozen=True):
@@ -127,6 +128,32 @@ class Shape:
     """What the scheduler reserves for the whole pod."""
     size: Resources
     """The main container's limits, else its requests."""
+
+    @property
+    def terms(self) -> tuple[NodeSelectorTerm, ...]:
+        """Those of its required node affinity. A node must match one of them."""
+        required = self.spec.affinity.node_affinity.required
+        return required.node_selector_terms if required else ()
+
+    def placed(
+        self,
+        *,
+        selector: Mapping[str, str] | None = None,
+        terms: tuple[NodeSelectorTerm, ...] | None = None,
+        tolerations: tuple[Toleration, ...] = (),
+    ) -> "Shape":
+        """The same pod with more selector labels and tolerations, and with other affinity terms."""
+        affinity = self.spec.affinity
+        if terms is not None:
+            node_affinity = NodeAffinity(NodeSelector(terms) if terms else None)
+            affinity = msgspec.structs.replace(affinity, node_affinity=node_affinity)
+        spec = msgspec.structs.replace(
+            self.spec,
+            node_selector={**self.spec.node_selector, **(selector or {})},
+            affinity=affinity,
+            tolerations=self.spec.tolerations + tolerations,
+        )
+        return replace(self, spec=spec)
 
     def port(self, name: str) -> int | None:
         ports = (port for container in self.spec.containers for port in container.ports)

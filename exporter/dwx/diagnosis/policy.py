@@ -1,0 +1,131 @@
+"""Admission policies that demand the queue label: dwx's chart has one, and so has OpenShift AI."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from dwx.diagnosis.admission import ADMISSION, Rule
+from dwx.model.core import NAMESPACE
+from dwx.model.kueue import QUEUE_LABEL
+from dwx.model.objects import Kind, Object, Slim
+from dwx.model.queues import PolicyMode, QueuePolicy
+from dwx.model.selectors import LabelSelector, expressions_text
+from dwx.model.view import View
+
+OPENSHIFT_POLICY = "kueue-validating-admission-policy"
+OPENSHIFT_BINDING = f"{OPENSHIFT_POLICY}-binding"
+_COMPONENT = "app.kubernetes.io/component"
+# What both policies cover unless told otherwise; used when only the binding can be seen.
+_USUAL_RULES = (Rule(("ray.io", "kubeflow.org"), ("rayclusters", "pytorchjobs"), ("CREATE",)),)
+
+
+class _Match(Slim, frozen=True):
+    namespace_selector: LabelSelector = LabelSelector()
+    object_selector: LabelSelector = LabelSelector()
+    resource_rules: tuple[Rule, ...] = ()
+    exclude_resource_rules: tuple[Rule, ...] = ()
+
+
+class _Cel(Slim, frozen=True):
+    expression: str = ""
+
+
+class _PolicySpec(Slim, frozen=True):
+    match_constraints: _Match = _Match()
+    match_conditions: tuple[_Cel, ...] = ()
+    validations: tuple[_Cel, ...] = ()
+
+
+class _Policy(Object, frozen=True):
+    spec: _PolicySpec = _PolicySpec()
+
+
+class _BindingSpec(Slim, frozen=True):
+    policy_name: str = ""
+    validation_actions: tuple[str, ...] = ("Deny",)
+    match_resources: _Match = _Match()
+
+
+class _Binding(Object, frozen=True):
+    spec: _BindingSpec = _BindingSpec()
+
+
+POLICY = Kind(
+    ADMISSION, "ValidatingAdmissionPolicy", "validatingadmissionpolicies", _Policy, namespaced=False
+)
+BINDING = Kind(
+    ADMISSION,
+    "ValidatingAdmissionPolicyBinding",
+    "validatingadmissionpolicybindings",
+    _Binding,
+    namespaced=False,
+)
+
+
+@dataclass(frozen=True)
+class _Bound:
+    binding: _Binding
+    policy: _Policy | None
+    sees_policies: bool
+
+    @property
+    def matches(self) -> tuple[_Match, _Match]:
+        constraints = (
+            self.policy.spec.match_constraints if self.policy else _Match(resource_rules=_USUAL_RULES)
+        )
+        return constraints, self.binding.spec.match_resources
+
+    @property
+    def record(self) -> QueuePolicy:
+        spec, mode = self.binding.spec, PolicyMode.OFF
+        renamed = self.binding.name == OPENSHIFT_BINDING and spec.policy_name != OPENSHIFT_POLICY
+        selector = [each for match in self.matches for each in match.namespace_selector.expressions]
+        if not self.policy and self.sees_policies:
+            summary = f"It is disabled: its policyName, {spec.policy_name!r}, names no policy."
+        elif not self.policy and renamed:
+            summary = f"It is disabled: its policyName is {spec.policy_name!r}, not {OPENSHIFT_POLICY!r}."
+        elif "Deny" not in spec.validation_actions:
+            summary = "It denies nothing: its validationActions lack Deny."
+        elif selector:
+            mode = PolicyMode.LABELLED
+            summary = f"It demands the queue label in namespaces with {expressions_text(selector)}."
+        else:
+            mode, summary = PolicyMode.ALL, "It demands the queue label in all namespaces."
+        return QueuePolicy(binding=self.binding.name, mode=mode, summary=summary)
+
+
+def queue_policies(view: View) -> tuple[QueuePolicy, ...]:
+    return tuple(each.record for each in _bound(view))
+
+
+def demanding_policies(
+    view: View, kind: Kind[Object], namespace: str, labels: Mapping[str, str]
+) -> Iterator[tuple[QueuePolicy, bool]]:
+    """The policies that would deny a new object with no queue label, and whether that is certain.
+
+    It is not where the policy goes by the labels of a namespace that dwx cannot see.
+    """
+    home = view.get(NAMESPACE, "", namespace)
+    home_labels = {"kubernetes.io/metadata.name": namespace, **(home.labels if home else {})}
+    for each in _bound(view):
+        record = each.record
+        covered = all(_covers(match, kind, labels) for match in each.matches)
+        selected = all(match.namespace_selector.matches(home_labels) for match in each.matches)
+        if record.mode is not PolicyMode.OFF and covered and (selected or not home):
+            yield record, bool(home) or record.mode is PolicyMode.ALL
+
+
+def _covers(match: _Match, kind: Kind[Object], labels: Mapping[str, str]) -> bool:
+    included = not match.resource_rules or any(rule.covers(kind, "CREATE") for rule in match.resource_rules)
+    excluded = any(rule.covers(kind, "CREATE") for rule in match.exclude_resource_rules)
+    return included and not excluded and match.object_selector.matches(labels)
+
+
+def _bound(view: View) -> Iterator[_Bound]:
+    for binding in view.all(BINDING):
+        policy = view.get(POLICY, "", binding.spec.policy_name)
+        component = binding.labels.get(_COMPONENT, "")
+        checks = policy.spec.validations + policy.spec.match_conditions if policy else ()
+        about_queues = any(QUEUE_LABEL in each.expression for each in checks)
+        known = binding.name == OPENSHIFT_BINDING or component == "queue-policy"
+        if known or (about_queues and component != "queue-policy-parent"):
+            yield _Bound(binding, policy, view.sees(POLICY))

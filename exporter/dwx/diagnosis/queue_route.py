@@ -1,0 +1,264 @@
+"""The way from a queue's name to its quota: LocalQueue, ClusterQueue, flavors. Each link can be broken."""
+
+import json
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from typing import NamedTuple
+
+from dwx.diagnosis.quota import QuotaModel, Refusal, Request
+from dwx.diagnosis.verdict import Verdict
+from dwx.diagnosis.wording import as_yaml, cannot_see, kubectl, kubectl_on, listing
+from dwx.errors import did_you_mean
+from dwx.model.core import NAMESPACE
+from dwx.model.diagnosis import Diagnosis, Evidence, Fix, Reason
+from dwx.model.kueue import (
+    CLUSTER_QUEUE,
+    DEFAULT_QUEUE,
+    GROUP,
+    LOCAL_QUEUE,
+    QUEUE_LABEL,
+    RESOURCE_FLAVOR,
+    ClusterQueue,
+    LocalQueue,
+)
+from dwx.model.objects import Ref
+from dwx.model.selectors import expressions_text
+from dwx.model.view import View
+
+_MISSING_FLAVORS = "missing ResourceFlavor(s): "
+
+
+class QueueFit(NamedTuple):
+    verdict: Verdict
+    diagnosis: Diagnosis | None = None
+    """Why not, for NOT_NOW and NEVER."""
+    flavors: dict[str, list[str]] = {}
+    """By pod set, the flavors that it would get. Kueue adds their node labels and tolerations to its pods."""
+
+
+@dataclass
+class Route:
+    view: View
+    namespace: str
+    queue: str
+    job: Ref | None = None
+    """The object that carries the queue label, once it exists."""
+    local: LocalQueue | None = field(init=False)
+    cluster: ClusterQueue | None = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.local = self.view.get(LOCAL_QUEUE, self.namespace, self.queue)
+        self.cluster = self.view.get(CLUSTER_QUEUE, "", self.local.spec.cluster_queue) if self.local else None
+
+    @property
+    def unseen(self) -> tuple[str, ...]:
+        if not self.view.sees(LOCAL_QUEUE, self.namespace):
+            return (cannot_see("LocalQueues", "whether the queue exists or what its quota is"),)
+        if not self.view.sees(CLUSTER_QUEUE):
+            return (cannot_see("ClusterQueues", "whether the queue is active or what its quota is"),)
+        return ()
+
+    def fault(self) -> Diagnosis | None:
+        """The deepest thing on the way that admits no workload at all."""
+        local, cluster = self.local, self.cluster
+        if not local:
+            return self.no_local_queue() if self.view.sees(LOCAL_QUEUE, self.namespace) else None
+        active = local.status.condition("Active")
+        said_gone = active is not None and active.reason == "ClusterQueueDoesNotExist"
+        if not cluster and (self.view.sees(CLUSTER_QUEUE) or said_gone):
+            return self.no_cluster_queue(local.spec.cluster_queue)
+        return (cluster and (self._no_flavors(cluster) or _inactive(cluster))) or _inactive(local, cluster)
+
+    def judge(self, requests: list[Request]) -> QueueFit:
+        """Whether the queue would admit these pod sets, before any of them is submitted."""
+        if fault := self.fault() or self.shut_out():
+            held = fault.reason is Reason.QUEUE_INACTIVE and any(map(_held, (self.local, self.cluster)))
+            return QueueFit(Verdict.NOT_NOW if held else Verdict.NEVER, fault)
+        if not self.cluster:
+            return QueueFit(Verdict.UNKNOWN)
+        model = QuotaModel(self.view, self.cluster)
+        ever, now = model.assign(requests), model.assign(requests, now=True)
+        if ever.refusals:
+            return QueueFit(Verdict.NEVER, self.refused(ever.refusals[0]))
+        if now.refusals:
+            return QueueFit(Verdict.NOT_NOW, self.refused(now.refusals[0]), ever.flavors)
+        return QueueFit(Verdict.NOW, None, now.flavors)
+
+    def refused(self, refusal: Refusal) -> Diagnosis:
+        show = self.show_quota()
+        what, advice = {
+            Reason.EXCEEDS_MAX_QUOTA: (
+                "can never fit in",
+                "Waiting will not help: ask for less, use another queue, or have the quota raised.",
+            ),
+            Reason.NO_MATCHING_FLAVOR: (
+                "matches no flavor of",
+                "Give the pods a node selector and tolerations that agree with one of the queue's flavors.",
+            ),
+            Reason.WAITING_FOR_QUOTA: ("waits for quota in", "Wait for quota to be freed, or ask for less."),
+        }[refusal.reason]
+        if refusal.reason is Reason.NO_MATCHING_FLAVOR:
+            show = kubectl("get", RESOURCE_FLAVOR.resource, "-o", "yaml")
+        summary = f"Pod set {refusal.pod_set} {what} {self.title}: {'; '.join(refusal.details[:3])}."
+        evidence = (Evidence.of(self.cluster, each) for each in refusal.details if self.cluster)
+        return Diagnosis(refusal.reason, summary, tuple(evidence), Fix(advice, show))
+
+    @property
+    def title(self) -> str:
+        return f"ClusterQueue {self.local.spec.cluster_queue}" if self.local else f"the queue {self.queue}"
+
+    def show_quota(self) -> str:
+        if self.local:
+            return kubectl_on("describe", Ref(CLUSTER_QUEUE, "", self.local.spec.cluster_queue))
+        return kubectl_on("describe", Ref(LOCAL_QUEUE, self.namespace, self.queue))
+
+    def shut_out(self, *, reported: bool = False) -> Diagnosis | None:
+        """When the ClusterQueue does not select the namespace. `reported`: Kueue says so."""
+        home = self.view.get(NAMESPACE, "", self.namespace)
+        selector = self.cluster.spec.namespace_selector if self.cluster else None
+        if self.cluster and (not selector or home):
+            labels = {"kubernetes.io/metadata.name": self.namespace, **(home.labels if home else {})}
+            if selector and selector.matches(labels):
+                return None
+        elif not reported:
+            return None
+        fix = Fix(
+            "Use a queue that is meant for this namespace, or have its selector widened.", self.show_quota()
+        )
+        why = f"namespaceSelector: {expressions_text(selector.expressions)}" if selector else ""
+        if self.cluster and not selector:
+            why = "It has no namespaceSelector, which admits no namespace."
+            patch = _patch(self.cluster.ref, namespaceSelector={})
+            fix = Fix(
+                "Give the ClusterQueue a namespaceSelector. An empty one admits every namespace:", patch
+            )
+        evidence = (Evidence.of(self.cluster, why),) if self.cluster else ()
+        summary = f"{self.title} does not admit workloads from the namespace {self.namespace}."
+        return Diagnosis(Reason.QUEUE_INACTIVE, summary[0].upper() + summary[1:], evidence, fix)
+
+    def no_local_queue(self) -> Diagnosis:
+        own = self.view.all(LOCAL_QUEUE, self.namespace)
+        evidence = [
+            Evidence.of(each, f"Leads to ClusterQueue {each.spec.cluster_queue}.") for each in own[:5]
+        ]
+        close = get_close_matches(self.queue, [each.name for each in own], n=1)
+        namesakes = self.view.find(LOCAL_QUEUE, self.queue)
+        target = self.view.get(CLUSTER_QUEUE, "", self.queue)
+        leading = [each.name for each in own if target and each.spec.cluster_queue == target.name]
+        marked = [each.name for each in own if each.marked_default]
+        missing = f"There is no LocalQueue {self.queue!r} in the namespace {self.namespace}"
+        if not self.queue:
+            summary = (
+                f"It names no queue, and the namespace {self.namespace} has no LocalQueue named default."
+            )
+            if any(each.name == DEFAULT_QUEUE for each in own):
+                summary, marked = (
+                    "It names no queue, and Kueue gives the default only to new jobs.",
+                    [DEFAULT_QUEUE],
+                )
+            elif marked:
+                summary = f"{summary[:-1]}; Kueue ignores the default-queue annotation on {marked[0]}."
+        elif close and not leading:
+            summary = f"{missing}; did you mean {close[0]!r}?"
+        elif namesakes:
+            summary = (
+                f"{missing}; one of that name is in another namespace, where this workload cannot use it."
+            )
+            evidence += [Evidence.of(each, "Serves only its own namespace.") for each in namesakes[:5]]
+        else:
+            summary = f"{missing}; that is the name of a ClusterQueue." if target else f"{missing}."
+        choices = leading or close or marked or [each.name for each in own]
+        cluster_queue = namesakes[0].spec.cluster_queue if namesakes else target.name if target else ""
+        fix = self._relabel(choices) if choices else self._create_local_queue(cluster_queue)
+        return Diagnosis(Reason.QUEUE_MISSING, summary, tuple(evidence), fix)
+
+    def no_cluster_queue(self, name: str) -> Diagnosis:
+        hint = did_you_mean(name, (each.name for each in self.view.all(CLUSTER_QUEUE)))
+        summary = f"LocalQueue {self.queue} leads to ClusterQueue {name!r}, which does not exist"
+        return Diagnosis(
+            Reason.QUEUE_MISSING,
+            f"{summary}; d{hint[2:]}" if hint else f"{summary}.",
+            (_activity(self.local, f"clusterQueue: {name}"),) if self.local else (),
+            Fix(
+                "Create the ClusterQueue, or create the LocalQueue anew with one of these:",
+                kubectl("get", CLUSTER_QUEUE.resource),
+            ),
+        )
+
+    def _no_flavors(self, queue: ClusterQueue) -> Diagnosis | None:
+        active = queue.status.condition("Active")
+        if active and active.holds:
+            return None
+        if self.view.sees(RESOURCE_FLAVOR):
+            names = (flavor.name for group in queue.spec.resource_groups for flavor in group.flavors)
+            missing = [name for name in dict.fromkeys(names) if not self.view.get(RESOURCE_FLAVOR, "", name)]
+        else:
+            said = active.message.partition(_MISSING_FLAVORS)[2] if active else ""
+            missing = [name for name in said.partition(", ")[0].rstrip(".").split(",") if name]
+        if not missing and (
+            not active or active.reason != "FlavorNotFound" or self.view.sees(RESOURCE_FLAVOR)
+        ):
+            return None
+        name = missing[0] if missing else "NAME"
+        hint = did_you_mean(name, (each.name for each in self.view.all(RESOURCE_FLAVOR)))
+        flavor = {"apiVersion": _version(queue), "kind": "ResourceFlavor", "metadata": {"name": name}}
+        return Diagnosis(
+            Reason.FLAVOR_MISSING,
+            f"ClusterQueue {queue.name} admits nothing, because it names a ResourceFlavor that does not exist"
+            + (f": {listing(missing)}." if missing else "."),
+            (_activity(queue, f"Its resource groups name {listing(missing)}."),),
+            Fix(f"Correct the name in the ClusterQueue.{hint} Or create the flavor:", as_yaml(flavor)),
+        )
+
+    def _relabel(self, choices: list[str]) -> Fix:
+        advice = f"Name one of the namespace's queues ({listing(choices, 'or')}):"
+        if self.job:
+            return Fix(advice, kubectl_on("label", self.job, f"{QUEUE_LABEL}={choices[0]}", "--overwrite"))
+        return Fix(advice, as_yaml({"metadata": {"labels": {QUEUE_LABEL: choices[0]}}}))
+
+    def _create_local_queue(self, cluster_queue: str) -> Fix:
+        queues = self.view.all(CLUSTER_QUEUE)
+        only = queues[0].name if len(queues) == 1 else "CLUSTER_QUEUE"
+        manifest = {
+            "apiVersion": _version(next(iter(queues), None)),
+            "kind": "LocalQueue",
+            "metadata": {"name": self.queue or DEFAULT_QUEUE, "namespace": self.namespace},
+            "spec": {"clusterQueue": cluster_queue or only},
+        }
+        return Fix("Create the LocalQueue in this namespace:", as_yaml(manifest))
+
+
+def with_evidence(diagnosis: Diagnosis, *first: Evidence, unseen: tuple[str, ...] = ()) -> Diagnosis:
+    evidence = tuple(dict.fromkeys((*first, *diagnosis.evidence)))
+    return replace(diagnosis, evidence=evidence, unseen=tuple(dict.fromkeys((*diagnosis.unseen, *unseen))))
+
+
+def _held(queue: LocalQueue | ClusterQueue | None) -> bool:
+    return queue is not None and queue.spec.stop_policy in ("Hold", "HoldAndDrain")
+
+
+def _inactive(queue: LocalQueue | ClusterQueue, above: ClusterQueue | None = None) -> Diagnosis | None:
+    title, active = f"{queue.kind.name} {queue.name}", queue.status.condition("Active")
+    if _held(queue):
+        summary = f"{title} is stopped (stopPolicy {queue.spec.stop_policy}), so it admits nothing."
+        fix = Fix("Ask whoever stopped the queue. This opens it again:", _patch(queue.ref, stopPolicy="None"))
+    elif active and not active.holds and not (above and active.reason.startswith("ClusterQueue")):
+        summary = f"{title} is inactive: {active.message.rstrip('.') or active.reason}."
+        fix = Fix("Mend what the queue's Active condition names:", kubectl_on("describe", queue.ref))
+    else:
+        return None
+    return Diagnosis(Reason.QUEUE_INACTIVE, summary, (_activity(queue, "It is stopped."),), fix)
+
+
+def _activity(queue: LocalQueue | ClusterQueue, otherwise: str) -> Evidence:
+    active = queue.status.condition("Active")
+    return Evidence.of(queue, (active.message if active and not active.holds else "") or otherwise)
+
+
+def _patch(ref: Ref, **spec: object) -> str:
+    return kubectl_on("patch", ref, "--type", "merge", "-p", json.dumps({"spec": spec}))
+
+
+def _version(queue: ClusterQueue | None) -> str:
+    """The API version that the cluster is known to serve."""
+    return queue.api_version if queue and queue.api_version else f"{GROUP}/v1beta2"

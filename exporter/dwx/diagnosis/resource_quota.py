@@ -1,0 +1,82 @@
+"""A namespace's ResourceQuotas."""
+
+from collections.abc import Iterable
+
+from dwx.diagnosis.verdict import Verdict
+from dwx.diagnosis.wording import amount, quantity
+from dwx.model.diagnosis import Evidence
+from dwx.model.objects import Kind, Object, Slim
+from dwx.model.quantity import UNREADABLE, Quantity, Resources, times, total
+from dwx.model.queues import ResourceQuotaRecord
+from dwx.model.view import View
+from dwx.model.workload import PodSet
+
+
+class _Spec(Slim, frozen=True):
+    hard: dict[str, Quantity] = {}
+    scopes: tuple[str, ...] = ()
+    scope_selector: Slim | None = None
+
+
+class _Status(Slim, frozen=True):
+    hard: dict[str, Quantity] = {}
+    used: dict[str, Quantity] = {}
+
+
+class ResourceQuota(Object, frozen=True):
+    spec: _Spec = _Spec()
+    status: _Status = _Status()
+
+    @property
+    def hard(self) -> Resources:
+        return self.spec.hard or self.status.hard
+
+
+RESOURCE_QUOTA = Kind("", "ResourceQuota", "resourcequotas", ResourceQuota)
+
+
+def resource_quotas(view: View) -> tuple[ResourceQuotaRecord, ...]:
+    return tuple(
+        ResourceQuotaRecord(
+            namespace=each.namespace,
+            name=each.name,
+            hard=_readable(each.hard),
+            used=_readable(each.status.used),
+        )
+        for each in view.all(RESOURCE_QUOTA)
+    )
+
+
+def judge_resource_quotas(
+    view: View, namespace: str, pod_sets: Iterable[PodSet]
+) -> tuple[Verdict, list[Evidence]]:
+    """Whether the namespace has room for all of these pods at once. A quota with scopes is passed over."""
+    if not view.sees(RESOURCE_QUOTA, namespace):
+        return Verdict.UNKNOWN, []
+    asked = _readable(total(map(_charge, pod_sets)))
+    never, not_now = [], []
+    for quota in view.all(RESOURCE_QUOTA, namespace):
+        if quota.spec.scopes or quota.spec.scope_selector:
+            continue
+        for name, hard in quota.hard.items():
+            needed, free = asked.get(name, 0), round(hard - _readable(quota.status.used).get(name, 0), 3)
+            needs = f"it needs {amount(name, needed)}"
+            if needed > hard:
+                never.append(Evidence.of(quota, f"{needs}, and the limit is {quantity(name, hard)}"))
+            elif needed > max(0, free):
+                not_now.append(Evidence.of(quota, f"{needs}, and {quantity(name, max(0, free))} is free"))
+    return (Verdict.NEVER, never) if never else (Verdict.NOT_NOW, not_now) if not_now else (Verdict.NOW, [])
+
+
+def _charge(pod_set: PodSet) -> Resources:
+    charge: dict[str, float] = {"pods": 1, "count/pods": 1}
+    if shape := pod_set.shape:
+        limits = total(each.resources.limits for each in shape.spec.containers)
+        charge |= {f"limits.{name}": value for name, value in limits.items() if "/" not in name}
+        charge |= {f"requests.{name}": value for name, value in shape.requests.items()}
+        charge |= {name: value for name, value in shape.requests.items() if "/" not in name}
+    return times(charge, pod_set.replicas)
+
+
+def _readable(resources: Resources) -> Resources:
+    return {name: value for name, value in resources.items() if value < UNREADABLE}
