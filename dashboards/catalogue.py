@@ -2,10 +2,23 @@
 
 from pathlib import Path
 
-from dashboards import compute_nodes, exporter_health, workload
+from dashboards import (
+    cluster,
+    compute_nodes,
+    exporter_health,
+    fleet,
+    node,
+    nodes,
+    queues,
+    workload,
+    workloads,
+)
 
 JSON_DIR = Path(__file__).parent / "json"
-BOARDS = [compute_nodes.BOARD, workload.BOARD, exporter_health.BOARD]
+BOARDS = [
+    module.BOARD
+    for module in (compute_nodes, fleet, cluster, nodes, node, workloads, workload, queues, exporter_health)
+]
 
 
 def generate() -> dict[str, str]:

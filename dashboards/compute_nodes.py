@@ -1,5 +1,7 @@
 """Every Ray and Dask cluster: who runs it, what it holds, and the links to open or stop it."""
 
+from dataclasses import replace
+
 from grafana_foundation_sdk.builders.table import Panel
 
 from dashboards.kit import pages, style, variables
@@ -67,12 +69,14 @@ def clusters(framework: str, scope: Scope, links: list[Column], names: list[Colu
             columns.NAMESPACE,
             columns.KIND,
             columns.phase(scope),
+            columns.reason(scope),
             figure("Cores per Worker", scope.each("dwx_workload_worker_cpu_cores"), width=135),
             figure("RAM per Worker", scope.each("dwx_workload_worker_memory_bytes"), style.BYTES, 130),
             figure("# of Worker Nodes", scope.each("dwx_workload_workers"), width=165),
             columns.gpus(scope),
             columns.age(scope),
         ],
+        page_size=8,
         sort=["-GPUs", "-# of Worker Nodes"],
         empty=f"No {framework} clusters to show. Status says whether dwx can see them.",
     )
@@ -101,7 +105,7 @@ BOARD = Board(
                 "Dask",
                 DASK,
                 [columns.DASHBOARD],
-                [Column("Cluster Name", "workload", link=pages.TO_WORKLOAD, copyable=True)],
+                [replace(columns.NAME, title="Cluster Name")],
             ),
         ),
         row(

@@ -1,14 +1,15 @@
 """One workload: what it is, how it has fared, and where its pods run."""
 
+from dataclasses import replace
+
 from dashboards.kit import pages, style, variables
 from dashboards.kit import workload_columns as columns
 from dashboards.kit.board import Board, row
 from dashboards.kit.panels import graph, stat, timeline
-from dashboards.kit.promql import WHOLE_GPUS, WORKLOAD_IDENTITY, Scope, with_label
+from dashboards.kit.promql import IN_CLUSTER, WHOLE_GPUS, WORKLOAD_IDENTITY, Scope, with_label
 from dashboards.kit.status import status
-from dashboards.kit.tables import Column, figure, table
+from dashboards.kit.tables import Column, figure, hidden, table
 
-IN_CLUSTER = Scope("cluster", 'cluster="$cluster"')
 IN_NAMESPACE = IN_CLUSTER.where('namespace="$namespace"')
 THIS = Scope(WORKLOAD_IDENTITY, IN_NAMESPACE.filters).where('kind="$kind"', 'workload="$workload"')
 GROUPS = THIS.per("group")
@@ -31,14 +32,7 @@ FACTS = table(
         figure("Cores per Worker", THIS.each("dwx_workload_worker_cpu_cores"), width=135),
         figure("RAM per Worker", THIS.each("dwx_workload_worker_memory_bytes"), style.BYTES, 130),
         columns.DASHBOARD,
-        Column(
-            "Logs",
-            "logs_url",
-            THIS.labels("dwx_workload_logs_info", "logs_url"),
-            width=60,
-            link=pages.outside("Open its logs"),
-            mappings=style.any_as("Logs"),
-        ),
+        replace(columns.LOGS, query=THIS.labels("dwx_workload_logs_info", "logs_url")),
         columns.STOP,
     ],
     paged=False,
@@ -82,8 +76,6 @@ def over_time(resource: str) -> dict[str, str]:
     return {state: THIS.total(f"dwx_workload_{state}_{resource}") for state in ("allocated", "waiting")}
 
 
-STATES = {"allocated": "blue", "waiting": "yellow", "used": "green"}
-
 BOARD = Board(
     pages.WORKLOAD,
     "One workload: what it is, how it has fared, and where its pods run.",
@@ -105,6 +97,14 @@ BOARD = Board(
                 mappings=style.coloured(style.PHASES),
                 missing="Not reported",
             ),
+            stat(
+                "Blocked by",
+                "The root cause that holds it back. `dwx explain` gives the evidence and the fix.",
+                THIS.labels("dwx_workload_blocked", "reason"),
+                label="reason",
+                mappings=style.any_as("$1", "orange"),
+                missing="-",
+            ),
             stat("Age", "Time since it was created.", columns.age(THIS).query, unit=style.DURATION),
             stat("Ready workers", "Worker pods that are Ready.", THIS.total("dwx_workload_workers_ready")),
             stat("Cores", "CPU reserved for all its pods.", THIS.total("dwx_workload_allocated_cpu_cores")),
@@ -115,15 +115,18 @@ BOARD = Board(
                 unit=style.BYTES,
             ),
             stat("GPUs", "Whole GPUs held, without slices and shares.", columns.gpus(THIS).query),
-            widths=[4, 4, 4, 3, 3, 3, 3],
+            widths=[4, 3, 4, 3, 3, 2, 3, 2],
         ),
         row(4, FACTS),
         row(
             6,
             timeline(
                 "Phase history",
-                "Its phases. In a gap it did not exist, or dwx did not report.",
-                {"{{phase}}": THIS.total("dwx_workload_phase", by="phase")},
+                "Its phases, and what blocked it. In a gap it did not exist, or dwx did not report.",
+                {
+                    "{{phase}}": THIS.total("dwx_workload_phase", by="phase"),
+                    "{{reason}}": THIS.total("dwx_workload_blocked", by="reason"),
+                },
                 style.PHASES,
                 otherwise="orange",
             ),
@@ -142,21 +145,24 @@ BOARD = Board(
                 colours={"existing": "blue", "ready": "green"},
                 limit="desired",
             ),
-            graph("Cores", "CPU reserved, and still waited for.", over_time("cpu_cores"), colours=STATES),
+            graph(
+                "Cores", "CPU reserved, and still waited for.", over_time("cpu_cores"), colours=style.AMOUNTS
+            ),
             graph(
                 "RAM",
                 "Memory reserved, and still waited for.",
                 over_time("memory_bytes"),
                 unit=style.BYTES,
-                colours=STATES,
+                colours=style.AMOUNTS,
             ),
             graph(
                 "GPUs",
                 "Accelerators held and waited for, each kind by its resource name.",
                 {
-                    "{{resource}}": THIS.total("dwx_workload_allocated_gpus", by="resource"),
+                    "{{resource}} allocated": THIS.total("dwx_workload_allocated_gpus", by="resource"),
                     "{{resource}} waiting": THIS.total("dwx_workload_waiting_gpus", by="resource"),
                 },
+                colours=style.AMOUNTS,
                 missing="No GPUs in this time range",
             ),
         ),
@@ -188,7 +194,8 @@ BOARD = Board(
                 [
                     Column("Pod", "pod", copyable=True),
                     Column("Role", "role", width=110),
-                    Column("Node", "node"),
+                    Column("Node", "node", link=pages.TO_NODE),
+                    hidden("cluster"),
                 ],
                 sort=["Role", "Pod"],
                 empty="No pods, or the series for each pod is switched off.",

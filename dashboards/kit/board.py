@@ -18,8 +18,6 @@ GRID_WIDTH = 24
 GRAFANA_VERSION = "10.4.0"
 SCHEMA_VERSION = 39
 MENU_TAG = "dwx-overview"
-# A paged table shows a row for each unit of its height, less these for its title, header and pager.
-TABLE_CHROME = 4
 
 
 @dataclass(frozen=True)
@@ -67,7 +65,7 @@ class Board:
             .build()
         )
         built.schema_version = SCHEMA_VERSION
-        document = _plain(built) | {"panels": self._panels()}
+        document = plain(built) | {"panels": self._panels()}
         return json.dumps(document, indent=2, sort_keys=True) + "\n"
 
     def _panels(self) -> list[dict[str, Any]]:
@@ -76,22 +74,19 @@ class Board:
         for line in self.rows:
             x = 0
             for builder, width in zip(line.panels, line.widths, strict=True):
-                panel = _plain(builder.build())
+                panel = plain(builder.build())
                 panel |= {
                     "id": len(panels) + 1,
                     "gridPos": {"x": x, "y": y, "w": width, "h": line.height},
-                    "datasource": _plain(variables.DATASOURCE),
+                    "datasource": plain(variables.DATASOURCE),
                     "pluginVersion": GRAFANA_VERSION,
                 }
-                if panel["options"].get("footer", {}).get("enablePagination"):
-                    # The SDK knows only the older option. Before 13.2 the height sets the page size.
-                    panel["options"] |= {"enablePagination": True, "pageSize": line.height - TABLE_CHROME}
                 panels.append(panel)
                 x += width
             y += line.height
         return panels
 
 
-def _plain(built: object) -> dict[str, Any]:
+def plain(built: object) -> dict[str, Any]:
     document: dict[str, Any] = json.loads(json.dumps(built, cls=JSONEncoder))
     return document

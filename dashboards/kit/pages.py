@@ -35,5 +35,12 @@ def outside(title: str) -> Link:
 COMPUTE_NODES = Page("dwx-compute-nodes", "Compute Nodes")
 WORKLOAD = Page("dwx-workload", "Workload", in_menu=False)
 EXPORTER_HEALTH = Page("dwx-exporter-health", "Exporter health")
+FLEET = Page("dwx-fleet", "Fleet")
+CLUSTER = Page("dwx-cluster", "Cluster")
+NODES = Page("dwx-nodes", "Nodes")
+NODE = Page("dwx-node", "Node", in_menu=False)
+WORKLOADS = Page("dwx-workloads", "Workloads")
+QUEUES = Page("dwx-queues", "Queues")
 
+TO_NODE = NODE.link("cluster", "node")
 TO_WORKLOAD = WORKLOAD.link("cluster", "namespace", "kind", "workload")

@@ -13,6 +13,7 @@ from grafana_foundation_sdk.models.dashboard import DynamicConfigValue, FieldCol
 from grafana_foundation_sdk.models.prometheus import PromQueryFormat, QueryEditorMode
 
 from dashboards.kit import style
+from dashboards.kit.pages import Link
 from dashboards.kit.variables import DATASOURCE
 
 
@@ -37,6 +38,7 @@ def stat(
     mappings: Sequence[ValueMapping] = (),
     label: str = "",
     missing: str = "Unknown",
+    link: Link | None = None,
 ) -> stat_panel.Panel:
     """One figure, or the value of one label.
 
@@ -64,6 +66,8 @@ def stat(
         .justify_mode(options.BigValueJustifyMode.CENTER)
         .text(common.VizTextDisplayOptions().value_size(22 if label or mappings else 32))
     )
+    if link:
+        panel.override_by_field_type("number", [DynamicConfigValue("links", [link])])
     return panel.decimals(0) if unit in (style.SHARE, style.DURATION) else panel
 
 
@@ -78,7 +82,10 @@ def graph(
     limit: str = "",
     missing: str = "Nothing in this time range",
 ) -> timeseries.Panel:
-    """Queries over time, by their legends. The series named by `limit` is a dashed line over the rest."""
+    """Queries over time, by their legends.
+
+    `colours` and `limit` name series by the end of their legend. A limit is a dashed line over the rest.
+    """
     stacking = options.StackingMode.NORMAL if stacked else options.StackingMode.NONE
     panel = (
         timeseries.Panel()
@@ -103,9 +110,9 @@ def graph(
         )
     )
     if unit == style.SHARE:
-        panel.axis_soft_max(1)
+        panel.axis_soft_max(1).fill_opacity(0)
     for name, colour in (colours or {}).items():
-        panel.override_by_name(name, [_fixed(colour)])
+        panel.override_by_regexp(_ending_in(name), [_fixed(colour)])
     if limit:
         dashed = [
             _fixed(style.GREY),
@@ -113,7 +120,7 @@ def graph(
             DynamicConfigValue("custom.fillOpacity", 0),
             DynamicConfigValue("custom.stacking", {"mode": "none", "group": "A"}),
         ]
-        panel.override_by_name(limit, dashed)
+        panel.override_by_regexp(_ending_in(limit), dashed)
     return panel
 
 
@@ -188,6 +195,10 @@ def _legend() -> common.VizLegendOptions:
         .display_mode(options.LegendDisplayMode.LIST)
         .placement(options.LegendPlacement.BOTTOM)
     )
+
+
+def _ending_in(name: str) -> str:
+    return f"/(^| ){name}$/"
 
 
 def _fixed(colour: str) -> DynamicConfigValue:

@@ -13,6 +13,10 @@ def commas(*parts: str) -> str:
     return ", ".join(dict.fromkeys(item for part in parts for item in part.split(", ") if item))
 
 
+def summed(query: str, by: str = "") -> str:
+    return f"sum by ({by}) ({query})" if by else f"sum({query})"
+
+
 @dataclass(frozen=True)
 class Scope:
     """One kind of thing: the labels that tell two apart, and the filters that a dashboard applies."""
@@ -41,16 +45,20 @@ class Scope:
         newest = f"topk by ({self.identity}) (1, timestamp({self.select(metric, *matchers)}))"
         return f"group by ({commas(self.identity, labels)}) ({newest})"
 
+    def once(self, metric: str, *matchers: str) -> str:
+        """Each series once, with all its labels. `max by (..., owner)` would keep a workload twice while
+        its owner changes."""
+        return f"topk by ({self._series(metric)}) (1, {self.select(metric, *matchers)})"
+
     def total(self, metric: str, *matchers: str, by: str = "") -> str:
-        # `max by (..., owner)` would keep a workload twice while its owner changes; topk keeps one series.
-        once = f"topk by ({self._series(metric)}) (1, {self.select(metric, *matchers)})"
-        return f"sum by ({by}) ({once})" if by else f"sum({once})"
+        return summed(self.once(metric, *matchers), by)
 
     def _series(self, metric: str) -> str:
         return commas(self.identity, "resource") if metric.endswith("_gpus") else self.identity
 
 
 CLUSTERS = Scope("cluster", 'cluster=~"$cluster"')
+IN_CLUSTER = Scope("cluster", 'cluster="$cluster"')
 # A process has a `cluster` label only where Prometheus adds one; otherwise it may serve any cluster.
 EXPORTERS = Scope("cluster, job, instance", 'cluster=~"$cluster|"')
 WORKLOAD_IDENTITY = "cluster, namespace, kind, workload"
@@ -60,9 +68,15 @@ WORKLOADS = Scope(
 )
 
 
-def or_zero(total: str) -> str:
+def or_zero(total: str, clusters: Scope = CLUSTERS) -> str:
     """Read "no series" as 0 only while dwx can see a cluster: unknown is not zero."""
-    return f"{total} or 0 * max({CLUSTERS.select('dwx_cluster_up')} == 1)"
+    return f"{total} or 0 * max({clusters.select('dwx_cluster_up')} == 1)"
+
+
+def with_cluster_name(query: str) -> str:
+    """Add `name`, for showing: a cluster that nobody has named has no `cluster` label."""
+    named = f'label_replace({query}, "name", "$1", "cluster", "(.+)")'
+    return f'label_replace({named}, "name", "(unnamed)", "cluster", "")'
 
 
 def with_label(query: str, label: str, template: str, *sources: str) -> str:

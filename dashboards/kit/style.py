@@ -11,6 +11,7 @@ BYTES = "bytes"
 SHARE = "percentunit"
 SECONDS = "s"
 DURATION = "dtdurations"
+DATE = "dateTimeAsIso"
 TEXT = "string"
 
 GREY = "#8e8e9a"
@@ -23,6 +24,10 @@ PHASES = {
     "succeeded": "blue",
     "failed": "red",
 }
+
+NODE_STATES = {"available": "green", "cordoned": "yellow", "not_ready": "orange", "failed": "red"}
+# Requested, used and waited for, wherever they share a graph.
+AMOUNTS = {"allocated": "blue", "requested": "blue", "used": "green", "waiting": "yellow"}
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,7 @@ BLUE = Colours("blue")
 RED_IF_ANY = Colours("text", ((1, "red"),))
 ORANGE_IF_ANY = Colours("text", ((1, "orange"),))
 FULLNESS = Colours("blue", ((0.8, "orange"), (0.95, "red")))
+NEARLY_FULL = Colours("text", FULLNESS.steps)
 
 
 def named(values: Mapping[str, tuple[str, str]]) -> list[model.ValueMapping]:
@@ -57,7 +63,7 @@ def coloured(colours: Mapping[str, str]) -> list[model.ValueMapping]:
     return named({value: (value, colour) for value, colour in colours.items()})
 
 
-def any_as(text: str, colour: str | None = None) -> list[model.ValueMapping]:
-    """Show every value but the empty one as this text, in which $1 is the value."""
+def any_as(text: str, colour: str | None = None, pattern: str = ".+") -> list[model.ValueMapping]:
+    """Show every value that matches as this text, in which $1 is the value."""
     result = model.ValueMappingResult(text=text, color=colour, index=0)
-    return [model.RegexMap(model.DashboardRegexMapOptions("(.+)", result))]
+    return [model.RegexMap(model.DashboardRegexMapOptions(f"({pattern})", result))]

@@ -1,7 +1,7 @@
 """Tables with one row for each thing, merged from several instant queries."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from grafana_foundation_sdk.builders import common
 from grafana_foundation_sdk.builders import table as table_panel
@@ -10,12 +10,10 @@ from grafana_foundation_sdk.models.dashboard import DataTransformerConfig, Dynam
 from grafana_foundation_sdk.models.prometheus import PromQueryFormat
 
 from dashboards.kit import style
+from dashboards.kit.board import plain
 from dashboards.kit.pages import Link
 from dashboards.kit.panels import query
 from dashboards.kit.promql import Scope
-
-# The `workload` (or other last identity label) of the row that stands in for an empty result.
-FILLER = "-"
 
 
 @dataclass(frozen=True)
@@ -27,14 +25,12 @@ class Column:
     query: str = ""
     unit: str = style.TEXT
     width: int | None = None
+    min_width: int | None = None
     link: Link | None = None
     mappings: Sequence[ValueMapping] = ()
     colours: style.Colours | None = None
     copyable: bool = False
     hidden: bool = False
-
-    def wide(self, width: int | None) -> "Column":
-        return replace(self, width=width)
 
 
 def figure(
@@ -45,6 +41,11 @@ def figure(
     colours: style.Colours | None = None,
 ) -> Column:
     return Column(title, query=expr, unit=unit, width=width, colours=colours)
+
+
+def share(title: str, expr: str) -> Column:
+    """A bar that shows how full something is."""
+    return figure(title, expr, style.SHARE, colours=style.FULLNESS)
 
 
 def hidden(label: str) -> Column:
@@ -61,15 +62,21 @@ def table(
     *,
     sort: Sequence[str] = (),
     paged: bool = True,
+    page_size: int | None = None,
+    only: str = "",
     empty: str,
 ) -> table_panel.Panel:
-    """One row for each series of `rows`. `sort` names columns, each with a leading `-` for largest first."""
+    """One row for each series of `rows`. `sort` names columns, each with a leading `-` for largest first.
+
+    A table of a few among many names the few in `only`, so that Prometheus sends no others.
+    """
     queries = list(dict.fromkeys([rows, *(column.query for column in columns if column.query)]))
     values = {
         expr: f"Value #{chr(ord('A') + i)}" if len(queries) > 1 else "Value" for i, expr in enumerate(queries)
     }
     fields = {column.label or values[column.query]: column for column in columns}
-    exprs = [rows, *(_never_empty(expr, scope) for expr in queries[1:])]
+    wanted = [f"({expr})\nand on ({scope.identity}) ({only})" if only else expr for expr in queries]
+    exprs = [wanted[0], *(_never_empty(expr, scope) for expr in wanted[1:])]
     unused = ["Time", *values.values(), *scope.identity.split(", ")]
     organize = {
         "excludeByName": {name: True for name in unused if name not in fields},
@@ -98,14 +105,48 @@ def table(
     )
     for column in columns:
         panel.override_by_name(column.title, _properties(column))
+    # The SDK knows only the options from before Grafana 12.2. Before 13.2, the height sets the page size.
+    built = panel.build()
+    built.options = (
+        plain(built.options)
+        | {
+            "enablePagination": paged,
+        }
+        | ({"pageSize": page_size} if page_size else {})
+    )
     return panel
+
+
+def matrix(
+    title: str, description: str, expr: str, *, rows: Column, columns: str, empty: str
+) -> table_panel.Panel:
+    """A row for each value of one label, and a column for each value of another."""
+    pivot = {"rowField": rows.label, "columnField": columns, "valueField": "Value", "emptyValue": "null"}
+    corner = f"{rows.label}\\{columns}"
+    return (
+        table_panel.Panel()
+        .title(title)
+        .description(description)
+        .with_target(query(0, expr).instant().format(PromQueryFormat.TABLE))
+        .with_transformation(DataTransformerConfig("sortBy", options={"sort": [{"field": columns}]}))
+        .with_transformation(DataTransformerConfig("groupingToMatrix", options=pivot))
+        .with_transformation(
+            DataTransformerConfig("organize", options={"renameByName": {corner: rows.title}})
+        )
+        .unit(style.NUMBER)
+        .no_value(empty)
+        .min_width(70)
+        .cell_height(TableCellHeight.SM)
+        .override_by_field_type("number", [DynamicConfigValue("noValue", "0")])
+        .override_by_name(rows.title, _properties(rows))
+    )
 
 
 def _never_empty(expr: str, scope: Scope) -> str:
     """Grafana merges on the columns that all results share. An empty result shares none, and the merge
     then compares every row with every other. This adds a row to share one; `filterByValue` drops it."""
     key = scope.identity.split(", ")[-1]
-    return f'{expr}\nor on () label_replace(vector(0), "{key}", "{FILLER}", "", "")'
+    return f'{expr}\nor on () label_replace(vector(0), "{key}", "-", "", "")'
 
 
 def _properties(column: Column) -> list[DynamicConfigValue]:
@@ -118,6 +159,8 @@ def _properties(column: Column) -> list[DynamicConfigValue]:
     properties["custom.align"] = "left" if is_text or column.mappings else "right"
     if column.width:
         properties["custom.width"] = column.width
+    if column.min_width:
+        properties["custom.minWidth"] = column.min_width
     if column.link:
         properties["links"] = [column.link]
     if column.copyable:

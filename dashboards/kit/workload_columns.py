@@ -5,8 +5,10 @@ from dashboards.kit.pages import TO_WORKLOAD, outside
 from dashboards.kit.promql import GPU_SLICES, WHOLE_GPUS, Scope
 from dashboards.kit.tables import Column, figure, hidden
 
-NAME = Column("Name", "workload", link=TO_WORKLOAD, copyable=True)
-CLUSTER = Column("Kubernetes cluster", "cluster", width=140)
+NONE = "No workloads to show. Status says whether dwx can see them."
+
+NAME = Column("Name", "workload", link=TO_WORKLOAD, copyable=True, min_width=260)
+CLUSTER = Column("Kubernetes cluster", "cluster", width=150)
 NAMESPACE = Column("Namespace", "namespace")
 KIND = hidden("kind")
 OWNER = Column("Owner", "owner")
@@ -16,6 +18,8 @@ STOP = Column("Stop", "stop_url", width=60, link=outside("Stop this cluster"), m
 DASHBOARD = Column(
     "Dashboard", "dashboard_url", width=95, link=outside("Open its dashboard"), mappings=style.any_as("Open")
 )
+LOGS = Column("Logs", "logs_url", width=60, link=outside("Open its logs"), mappings=style.any_as("Logs"))
+WHO = [NAME, CLUSTER, NAMESPACE, KIND, TYPE, OWNER]
 
 
 def port_forward(scope: Scope) -> Column:
@@ -44,3 +48,22 @@ def age(scope: Scope) -> Column:
     return figure(
         "Age", f"time() - {scope.each('dwx_workload_creation_timestamp_seconds')}", style.DURATION, 100
     )
+
+
+def reason(scope: Scope) -> Column:
+    """The column is absent while nothing is blocked."""
+    query = scope.labels("dwx_workload_blocked", "reason")
+    return Column("Blocked by", "reason", query, width=165, mappings=style.any_as("$1", "orange"))
+
+
+def held(scope: Scope) -> list[Column]:
+    return [
+        figure("Cores", scope.each("dwx_workload_allocated_cpu_cores"), width=75),
+        figure("RAM", scope.each("dwx_workload_allocated_memory_bytes"), style.BYTES, 90),
+        gpus(scope),
+    ]
+
+
+def nodes(scope: Scope) -> Column:
+    placed = scope.per("node").each("dwx_workload_pod_info", 'node!=""')
+    return figure("Nodes", f"count by ({scope.identity}) ({placed})", width=70)

@@ -7,7 +7,12 @@ import time
 from dashboards.catalogue import JSON_DIR
 
 DASHBOARDS = {path.stem: json.loads(path.read_text()) for path in sorted(JSON_DIR.glob("*.json"))}
+GIB = 2**30
 BUILT_IN = {"__range": "3600s", "__range_s": "3600", "__interval": "15s", "__rate_interval": "60s"}
+
+
+def times(figures, factor):
+    return {name: figure * factor for name, figure in figures.items()}
 
 
 def variables_of(dashboard):
@@ -61,6 +66,9 @@ class View:
             return samples[0].labels[label.strip("/^$")]
         mappings = panel["fieldConfig"]["defaults"].get("mappings")
         return mappings[0]["options"][f"{value:g}"]["text"] if mappings else value
+
+    def stats(self, titles):
+        return {title: self.stat(title) for title in titles}
 
     def series(self, title):
         """The present values of a graph, a timeline or bars, by legend."""

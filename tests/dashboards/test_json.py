@@ -29,6 +29,12 @@ def test_released_uids_stay():
         "dwx-compute-nodes",
         "dwx-exporter-health",
         "dwx-workload",
+        "dwx-workloads",
+        "dwx-fleet",
+        "dwx-cluster",
+        "dwx-nodes",
+        "dwx-node",
+        "dwx-queues",
     }
 
 
@@ -59,8 +65,8 @@ def test_any_data_source_will_do(dashboard):
 def test_each_variable_is_used_and_matched_as_grafana_escapes_it(dashboard):
     queries = " ".join(target["expr"] for panel in dashboard["panels"] for target in panel["targets"])
     variables = variables_of(dashboard)
-    assert set(re.findall(r"\$([a-z]+)", queries)) == variables.keys() - {"datasource"}
-    for operator, name in re.findall(r'(=~?)"\$([a-z]+)', queries):
+    assert set(re.findall(r"\$([a-z][a-z_]*)", queries)) == variables.keys() - {"datasource"}
+    for operator, name in re.findall(r'(=~?)"\$([a-z][a-z_]*)', queries):
         assert (operator == "=~") == variables[name]["multi"], name
 
 

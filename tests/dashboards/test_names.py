@@ -19,7 +19,8 @@ def queries_of(dashboard):
             yield f"count by ({', '.join(labels)}) ({target['expr']})"
         if panel["type"] == "table":
             columns = panel["transformations"][-1]["options"]["renameByName"]
-            labels = [name for name in columns if not name.startswith("Value")]
+            # A matrix names its first column "row\\column".
+            labels = [name.replace("\\", ", ") for name in columns if not name.startswith("Value")]
             merged = " or ".join(f"({target['expr']})" for target in panel["targets"])
             yield f"count by ({', '.join(labels)}) ({merged})"
 

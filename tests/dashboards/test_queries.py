@@ -2,10 +2,8 @@
 
 import pytest
 
-from tests.dashboards.queries import DASHBOARDS, View
+from tests.dashboards.queries import DASHBOARDS, GIB, View, times
 from tests.support.known_cluster import DASHBOARD_URL, LOOKALIKE, ODD_OWNER, SLICE
-
-GIB = 2**30
 
 
 def one_workload(setup, namespace, kind, workload):
@@ -15,9 +13,10 @@ def one_workload(setup, namespace, kind, workload):
 
 @pytest.mark.parametrize("uid", DASHBOARDS)
 def test_every_query_runs_now_and_over_the_whole_run(setup, uid):
-    view = View(setup.prometheus, uid)
-    if uid == "dwx-workload":
-        view = one_workload(setup, "team-a", "Pods", "etl")
+    view = {
+        "dwx-workload": one_workload(setup, "team-a", "Pods", "etl"),
+        "dwx-node": View(setup.prometheus, uid, cluster=setup.cluster_names[0], node="cpu-1"),
+    }.get(uid, View(setup.prometheus, uid))
     assert view.stat("Status") == "Live"
     for panel in view.dashboard["panels"]:
         for target in panel["targets"]:
@@ -33,7 +32,7 @@ def test_every_query_runs_now_and_over_the_whole_run(setup, uid):
 def test_compute_nodes_totals(setup):
     view = View(setup.prometheus, "dwx-compute-nodes")
     known = {"Dask": 1, "Ray": 3, "Workers": 9, "Cores": 13.5, "RAM": 36 * GIB, "GPUs": 2}
-    assert {title: view.stat(title) / setup.clusters for title in known} == known
+    assert view.stats(known) == times(known, setup.clusters)
 
 
 @pytest.mark.parametrize("by", ["owner", "source", "type", "namespace"])
@@ -75,10 +74,10 @@ def test_an_owner_with_regex_characters_selects_only_their_own(setup):
 def test_one_workload_is_not_mixed_with_its_namesakes(setup):
     view = one_workload(setup, "team-b", "RayCluster", "train")
     known = {"Phase": "running", "Ready workers": 4, "Cores": 5, "RAM": 10 * GIB, "GPUs": 0}
-    assert {title: view.stat(title) for title in known} == known
+    assert view.stats(known) == known
     assert view.series("Phase history") == {"running": 1}
     assert view.series("Workers") == {"desired": 4, "existing": 4, "ready": 4}
-    assert view.series("GPUs") == {SLICE: 2}
+    assert view.series("GPUs") == {f"{SLICE} allocated": 2}
     assert view.rows("Worker groups", "Group", "Desired", "Ready") == [("sliced", 1, 1), ("workers", 3, 3)]
     assert view.rows("Pods", "Role", "Node") == [
         ("head", "cpu-1"),
@@ -105,5 +104,5 @@ def test_exporter_health_counts_each_process(setup):
     view = View(setup.prometheus, "dwx-exporter-health")
     processes = setup.clusters * setup.replicas
     known = {"Replicas": processes, "Forbidden": 0, "Unreadable objects": 0, "Dropped workloads": 0}
-    assert {title: view.stat(title) for title in known} == known
+    assert view.stats(known) == known
     assert len(view.rows("Processes", "Replica")) == len(view.series("Memory")) == processes

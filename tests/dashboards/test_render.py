@@ -133,3 +133,27 @@ def test_what_grafana_would_skip_in_silence_fails_here(browser, start, grafana, 
     renderer = start(Renderer(browser, grafana.prometheus, {"broken": broken}))
     with pytest.raises(RuntimeError, match=f"Unknown {what}: pie"):
         renderer.open("broken")
+
+
+def test_from_the_fleet_down_to_a_workload_and_back_to_its_node(grafana):
+    screen = grafana.open("dwx-fleet")
+    assert [(row["Cluster"], row["Connection"]) for row in screen.rows("Clusters")] == [
+        ("east", "Online"),
+        ("west", "Online"),
+    ]
+    by_type = {row["Cluster"]: (row["dask"], row["ray"]) for row in screen.rows("Workloads by type")}
+    assert by_type == {"east": ("1", "3"), "west": ("0", "8")}
+
+    screen.follow(screen.cell("Clusters", 0, "Cluster").get_by_role("link"), "dwx-cluster")
+    expect(screen.panel("Failed")).to_have_text("1")
+    screen.follow(screen.panel("Nodes").get_by_role("link"), "dwx-nodes")
+    assert [(row["Node"], row["State"]) for row in screen.rows("All nodes")][:2] == [
+        ("cpu-2", "failed"),
+        ("gpu-2", "available"),
+    ]
+    screen.follow(screen.panel("All nodes").get_by_role("link", name="gpu-1"), "dwx-node")
+    expect(screen.panel("GPUs requested")).to_have_text("75%")
+    screen.follow(screen.panel("Workloads on this node").get_by_role("link", name="train"), "dwx-workload")
+    assert screen.rows("team-a / train")[0]["Owner"] == ODD_OWNER
+    screen.follow(screen.panel("Pods").get_by_role("link", name="cpu-1"), "dwx-node")
+    assert len(screen.rows("Workloads on this node")) == 3

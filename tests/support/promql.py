@@ -90,7 +90,8 @@ def _aggregated(node, problems):
         _need(named, labels, problems)
     if str(node.op) in ("topk", "bottomk"):
         return labels
-    return labels - set(named) if without else set(named)
+    added = {node.param.val} if str(node.op) == "count_values" else set()
+    return (labels - set(named) if without else set(named)) | added
 
 
 def _joined(node, problems):

@@ -27,8 +27,10 @@ function Table({ data: { series }, options, width, height }) {
 function Stat(props) {
   const { options, width, height } = props;
   const theme = useTheme2();
-  return useDisplayValues(props).map(({ display }, index) => (
-    <BigValue key={index} {...options} value={display} width={width} height={height} theme={theme} />
+  return useDisplayValues(props).map(({ display, getLinks }, index) => (
+    <a key={index} href={getLinks?.()[0]?.href}>
+      <BigValue {...options} value={display} width={width} height={height} theme={theme} />
+    </a>
   ));
 }
 

@@ -1,0 +1,117 @@
+"""One node: its health, its room and the workloads on it."""
+
+from dashboards.kit import pages, style, variables
+from dashboards.kit import workload_columns as columns
+from dashboards.kit.board import Board, row
+from dashboards.kit.capacity import COMPUTE, CORES, DISK, RAM, Capacity
+from dashboards.kit.panels import graph, stat, timeline
+from dashboards.kit.promql import IN_CLUSTER, WORKLOAD_IDENTITY, Scope, with_label
+from dashboards.kit.status import status
+from dashboards.kit.tables import Column, figure, hidden, table
+
+THIS = Scope("cluster, node", IN_CLUSTER.filters).where('node="$node"')
+ROOM = Capacity(lambda amount, of: THIS.once(f"dwx_node_{amount}_{of.suffix}", of.matcher))
+WORKLOADS = Scope(WORKLOAD_IDENTITY, IN_CLUSTER.filters)
+PODS_HERE = WORKLOADS.per("pod").total("dwx_workload_pod_info", 'node="$node"', by=WORKLOAD_IDENTITY)
+INSTALLED = THIS.total("dwx_node_capacity_gpus", by="resource")
+OFFERED = THIS.total("dwx_node_allocatable_gpus", by="resource")
+
+FACTS = table(
+    "$node",
+    "What this node is. To copy the command, point at it and click the eye.",
+    THIS,
+    with_label(
+        THIS.labels("dwx_node_info", "pool, gpu_model, kubelet_version, logs_url"),
+        "command",
+        "kubectl describe node $1",
+        "node",
+    ),
+    [
+        Column("Pool", "pool"),
+        Column("GPU model", "gpu_model"),
+        Column("Kubelet", "kubelet_version"),
+        *(
+            figure(of.title, ROOM.total("allocatable", of, THIS.identity), of.unit, 100)
+            for of in (*COMPUTE, DISK)
+        ),
+        columns.LOGS,
+        Column("Command", "command", copyable=True),
+    ],
+    paged=False,
+    empty="This node is not reported now. Status says whether dwx can see it.",
+)
+
+BOARD = Board(
+    pages.NODE,
+    "One node: its health, its room and the workloads on it.",
+    [variables.ONE_CLUSTER, variables.one_of("node", "Node", IN_CLUSTER.select("dwx_node_info"))],
+    [
+        row(
+            3,
+            status(IN_CLUSTER),
+            stat(
+                "State",
+                "Failed means that the kubelet's state is unknown.",
+                THIS.labels("dwx_node_state", "state"),
+                label="state",
+                mappings=style.coloured(style.NODE_STATES),
+                missing="Not reported",
+            ),
+            *(ROOM.stat(resource) for resource in (*COMPUTE, DISK)),
+        ),
+        row(4, FACTS),
+        row(
+            8,
+            ROOM.graph(CORES),
+            ROOM.graph(RAM),
+            graph(
+                "GPUs",
+                "Accelerators by resource name. Installed appears when some of them are unhealthy.",
+                {
+                    "{{resource}} requested": THIS.total("dwx_node_requested_gpus", by="resource"),
+                    "{{resource}} allocatable": OFFERED,
+                    "{{resource}} installed": f"{INSTALLED} > {OFFERED}",
+                },
+                colours=style.AMOUNTS | {"installed": "red"},
+                limit="allocatable",
+                missing="No GPUs in this time range",
+            ),
+            ROOM.graph(DISK),
+        ),
+        row(
+            9,
+            table(
+                "Workloads on this node",
+                "Cores, RAM and GPUs are each workload's on all its nodes.",
+                WORKLOADS,
+                WORKLOADS.labels("dwx_workload_info", "owner, type"),
+                [
+                    columns.NAME,
+                    hidden("cluster"),
+                    columns.NAMESPACE,
+                    columns.KIND,
+                    columns.TYPE,
+                    columns.OWNER,
+                    columns.phase(WORKLOADS),
+                    figure("Pods here", PODS_HERE, width=110),
+                    *columns.held(WORKLOADS),
+                ],
+                only=PODS_HERE,
+                sort=["-Pods here"],
+                paged=False,
+                empty="No workloads here, or the series for each pod is switched off.",
+            ),
+            timeline(
+                "Health",
+                "Its states, and each kind of pressure for as long as it held.",
+                {
+                    "{{state}}": THIS.total("dwx_node_state", by="state"),
+                    "{{condition}}": THIS.per("condition").each("dwx_node_condition"),
+                },
+                style.NODE_STATES,
+                otherwise="orange",
+            ),
+            widths=[16, 8],
+        ),
+    ],
+)

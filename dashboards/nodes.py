@@ -1,0 +1,126 @@
+"""Nodes by pool: their health, and what is left on them."""
+
+from dashboards.kit import pages, style, variables
+from dashboards.kit.board import Board, row
+from dashboards.kit.capacity import COMPUTE, Capacity, Resource
+from dashboards.kit.panels import graph, stat
+from dashboards.kit.promql import CLUSTERS, Scope, summed
+from dashboards.kit.status import status
+from dashboards.kit.tables import Column, figure, table
+from dashboards.kit.workload_columns import CLUSTER
+
+NODES = Scope("cluster, node", CLUSTERS.filters).where('pool=~"$pool"')
+POOLS = Scope("cluster, pool", NODES.filters)
+EXISTING = NODES.once("dwx_node_info")
+FAILED = NODES.select("dwx_node_state", 'state="failed"')
+NONE = "No nodes to show. dwx needs the right to list nodes, and Status says whether it is running."
+
+
+def on_any_node(amount: str, resource: Resource) -> str:
+    return NODES.once(f"dwx_node_{amount}_{resource.suffix}", resource.matcher)
+
+
+def on_live_nodes(amount: str, resource: Resource) -> str:
+    return f"{on_any_node(amount, resource)} unless on (cluster, node) {FAILED}"
+
+
+def count(*matchers: str, by: str = "") -> str:
+    """Nodes in a state. It is 0 only where nodes can be seen."""
+    return f"{NODES.total('dwx_node_state', *matchers, by=by)} or 0 * {summed(EXISTING, by)}"
+
+
+EACH = Capacity(on_any_node)
+TOGETHER = Capacity(on_live_nodes)
+PRESSED = f"count by (cluster, node) ({NODES.per('condition').each('dwx_node_condition')})"
+TENANTS = NODES.per("type").total("dwx_node_workloads", by=NODES.identity)
+
+POOL_TABLE = table(
+    "Pools",
+    "Each pool's nodes, and what those that have not failed offer. GPUs are whole devices.",
+    POOLS,
+    summed(EXISTING, POOLS.identity),
+    [
+        Column("Pool", "pool", link=pages.NODES.link("cluster", "pool")),
+        CLUSTER,
+        figure("Nodes", summed(EXISTING, POOLS.identity), width=80),
+        figure("Available", count('state="available"', by=POOLS.identity), width=90),
+        figure("Failed", count('state="failed"', by=POOLS.identity), width=70, colours=style.RED_IF_ANY),
+        *TOGETHER.columns(POOLS.identity),
+    ],
+    sort=["-Nodes"],
+    paged=False,
+    empty=NONE,
+)
+
+NODE_TABLE = table(
+    "All nodes",
+    "Nodes in trouble come first. Requests are those of all pods, in workloads or not.",
+    NODES,
+    NODES.labels("dwx_node_info", "pool, gpu_model"),
+    [
+        Column("Node", "node", link=pages.TO_NODE, copyable=True),
+        CLUSTER,
+        Column("Pool", "pool", width=110),
+        Column(
+            "State",
+            "state",
+            NODES.labels("dwx_node_state", "state"),
+            width=100,
+            mappings=style.coloured(style.NODE_STATES),
+        ),
+        Column(
+            "Pressure",
+            "condition",
+            NODES.labels("dwx_node_condition", "condition"),
+            width=135,
+            mappings=style.any_as("$1", "orange"),
+        ),
+        Column("GPU model", "gpu_model", width=210),
+        figure("Workloads", f"{TENANTS} or 0 * {NODES.each('dwx_node_requested_cpu_cores')}", width=100),
+        *EACH.columns(NODES.identity),
+    ],
+    sort=["-State", "-Pressure", "-GPUs requested"],
+    empty=NONE,
+)
+
+BOARD = Board(
+    pages.NODES,
+    "Nodes by pool: their health, and what is left on them.",
+    [variables.CLUSTER, variables.any_of("pool", "Pool", CLUSTERS.select("dwx_node_info"))],
+    [
+        row(
+            3,
+            status(),
+            stat("Nodes", "Nodes in any state.", summed(EXISTING)),
+            stat("Available", "Nodes that are Ready and take new pods.", count('state="available"')),
+            stat(
+                "Failed",
+                "Nodes whose kubelet's state is unknown.",
+                count('state="failed"'),
+                colours=style.RED_IF_ANY,
+            ),
+            stat(
+                "Under pressure",
+                "Nodes that are short of memory, disk or process ids, or have no network.",
+                f"count({PRESSED}) or 0 * {summed(EXISTING)}",
+                colours=style.ORANGE_IF_ANY,
+            ),
+            *(TOGETHER.stat(resource) for resource in COMPUTE),
+            widths=[4, 2, 3, 3, 3, 3, 3, 3],
+        ),
+        row(7, POOL_TABLE),
+        row(14, NODE_TABLE),
+        row(
+            9,
+            *(
+                graph(
+                    f"{resource.title} requested by pool",
+                    "What all pods request, as a share of what each pool offers.",
+                    {"{{cluster}} {{pool}}": TOGETHER.requested(resource, POOLS.identity)},
+                    unit=style.SHARE,
+                )
+                for resource in COMPUTE
+            ),
+        ),
+    ],
+)

@@ -1,0 +1,92 @@
+"""Redraws the dashboards' images in docs/: `make screenshots`."""
+
+import contextlib
+import copy
+import tempfile
+import time
+from pathlib import Path
+
+import yaml
+
+from dwx.sample import sample_manifests
+from dwx.sample.kit import ANY_NODE, HOUR, place
+from tests.dashboards.history import backfill
+from tests.dashboards.queries import DASHBOARDS
+from tests.dashboards.renderer import Renderer
+from tests.support.browser import chromium
+from tests.support.dwx import DwxServer
+from tests.support.prometheus import Prometheus
+from tests.support.setups import RULE_FILES
+from tests.support.tools import ROOT
+from tests.support.waiting import eventually
+
+IMAGES = ROOT / "docs" / "images"
+# Smaller clusters beside the sample, so that Fleet has a fleet: their namespaces, and nodes in each pool.
+PARTS = {"production": ({"serving", "pipelines"}, 3), "staging": ({"jupyterhub"}, 2)}
+RESEARCH = {"cluster": "research"}
+SHOTS = {
+    "dwx-compute-nodes": RESEARCH,
+    "dwx-fleet": {},
+    "dwx-cluster": RESEARCH,
+    "dwx-nodes": RESEARCH,
+    "dwx-node": RESEARCH | {"node": "a100-01"},
+    "dwx-workloads": RESEARCH,
+    "dwx-workload": RESEARCH | {"namespace": "language", "kind": "RayJob", "workload": "finetune-13b"},
+    "dwx-queues": RESEARCH,
+}
+
+
+def part_of(sample, namespaces, nodes):
+    def belongs(body):
+        if body["kind"] == "Node":
+            return int(body["metadata"]["name"].rsplit("-")[-1]) <= nodes
+        return body["metadata"].get("namespace", "") in {"", *namespaces}
+
+    bodies = copy.deepcopy([body for body in sample if belongs(body)])
+    for body in bodies:
+        if body["kind"] == "Pod" and body["spec"]["nodeName"]:
+            body["spec"]["nodeName"] = ANY_NODE
+    place(bodies)
+    return bodies
+
+
+@contextlib.contextmanager
+def sample_fleet(folder):
+    """A Prometheus that holds the samples' past, and scrapes their present."""
+    now = int(time.time())
+    sample = sample_manifests(now)
+    parts = {name: part_of(sample, *part) for name, part in PARTS.items()}
+    backfill(folder / "data", {"research": sample, **parts}, now=now, seconds=7 * HOUR)
+    with contextlib.ExitStack() as stack:
+        servers = {"research": stack.enter_context(DwxServer(command="demo"))}
+        for name, bodies in parts.items():
+            (folder / name).write_text(yaml.safe_dump_all(bodies))
+            servers[name] = stack.enter_context(DwxServer("--from-file", folder / name))
+        targets = [(server.address, {"cluster": name}) for name, server in servers.items()]
+        prometheus = Prometheus(targets, rule_files=RULE_FILES, data_dir=folder / "data", interval="5s")
+        stack.enter_context(prometheus)
+        eventually(lambda: len(prometheus.query("dwx_exporter_build_info")), equals=len(servers))
+        yield prometheus
+
+
+def shoot(renderer, uid, **variables):
+    screen = renderer.open(uid, **{"since": "now-6h"} | variables)
+    rows = max(panel["gridPos"]["y"] + panel["gridPos"]["h"] for panel in DASHBOARDS[uid]["panels"])
+    screen.page.wait_for_load_state("networkidle")
+    area = {"x": 0, "y": 0, "width": 1920, "height": 112 + 38 * rows}
+    screen.page.screenshot(path=IMAGES / f"{uid}.png", clip=area)
+
+
+def main():
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        sample_fleet(Path(folder)) as prometheus,
+        chromium() as browser,
+        Renderer(browser, prometheus) as renderer,
+    ):
+        for uid, variables in SHOTS.items():
+            shoot(renderer, uid, **variables)
+
+
+if __name__ == "__main__":
+    main()
