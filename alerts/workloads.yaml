@@ -1,5 +1,6 @@
 # A workload's life from pending to stopped. These alerts go to its owner and never page.
-# keep_firing_for carries a firing alert across a restart of dwx.
+# Those that blocked.yaml explains are left to its alerts. keep_firing_for carries a firing alert
+# across a restart of dwx.
 groups:
   - name: dwx-workloads
     rules:
@@ -7,6 +8,7 @@ groups:
         expr: |
           workload:dwx_workload_info:max
           and on (cluster, namespace, kind, workload) dwx_workload_phase{phase="pending"}
+          unless on (cluster, namespace, kind, workload) workload:dwx_workload_blocked:max
         for: 30m
         keep_firing_for: 5m
         labels:
@@ -26,6 +28,7 @@ groups:
             dwx_workload_workers_desired - dwx_workload_workers_ready > 0 # threshold: workers
           )
           and on (cluster, namespace, kind, workload) dwx_workload_phase{phase="running"}
+          unless on (cluster, namespace, kind, workload) workload:dwx_workload_blocked:max
         for: 30m
         keep_firing_for: 5m
         labels:
@@ -113,6 +116,9 @@ groups:
         expr: |
           workload:dwx_workload_info:max
           and on (cluster, namespace, kind, workload) dwx_workload_phase{phase="stopping"}
+          unless on (cluster, namespace, kind, workload) (
+            dwx_workload_pod_info and on (cluster, node) dwx_node_state{state="failed"}
+          )
         for: 15m
         keep_firing_for: 5m
         labels:
@@ -121,5 +127,5 @@ groups:
           summary: A workload does not finish stopping.
           description: >-
             {{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.workload }} of {{ $labels.owner }} is still
-            stopping. A finalizer or a node that does not answer usually holds it.
+            stopping. A finalizer usually holds it.
           runbook_url: docs/runbooks.md#dwxworkloadstuckstopping

@@ -1,15 +1,17 @@
 """Write the parts of the chart that follow from the code: its RBAC rules and its schema."""
 
 import json
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
 from dwx.config import Settings
 from dwx.fleet import watched_kinds
+from dwx.model.objects import Kind, Object
 from dwx.stop.rights import SIGN_IN_RIGHTS, STOP_RIGHTS
 from scripts.chart_schema import values_schema
 
@@ -17,12 +19,17 @@ ROOT = Path(__file__).resolve().parents[1]
 CHART = ROOT / "helm/dwx"
 HEADER = "# Generated from the code by `make generate`.\n"
 
-Right = tuple[str, str, Sequence[str]]
-"""An API group, a resource and its verbs."""
+
+class Right(NamedTuple):
+    group: str
+    resource: str
+    verbs: tuple[str, ...]
+    only_name: str = ""
+
 
 # metrics-server offers no watch, so these are polled.
-POLLED_PODS: Right = ("metrics.k8s.io", "pods", ("list",))
-POLLED_NODES: Right = ("metrics.k8s.io", "nodes", ("list",))
+POLLED_PODS = Right("metrics.k8s.io", "pods", ("list",))
+POLLED_NODES = Right("metrics.k8s.io", "nodes", ("list",))
 
 
 def generated_files() -> dict[Path, str]:
@@ -37,26 +44,31 @@ def rbac() -> dict[str, list[dict[str, list[str]]]]:
     kinds = watched_kinds(Settings())
 
     def reads(*, namespaced: bool) -> list[Right]:
-        return [
-            (kind.group, kind.plural, ("list", "watch")) for kind in kinds if kind.namespaced == namespaced
-        ]
+        return [right_to_watch(kind) for kind in kinds if kind.namespaced == namespaced]
 
     return {
         "readNamespaced": rules([*reads(namespaced=True), POLLED_PODS]),
         "readClusterScoped": rules([*reads(namespaced=False), POLLED_NODES]),
-        "signIn": rules(SIGN_IN_RIGHTS),
-        "stop": rules(STOP_RIGHTS),
+        "signIn": rules(Right(*right) for right in SIGN_IN_RIGHTS),
+        "stop": rules(Right(*right) for right in STOP_RIGHTS),
     }
+
+
+def right_to_watch(kind: Kind[Object]) -> Right:
+    """A kind of which dwx reads one object by name gets a right to that object alone."""
+    name = re.fullmatch(r"metadata\.name=([^,]+)", kind.field_selector)
+    return Right(kind.group, kind.plural, ("list", "watch"), name[1] if name else "")
 
 
 def rules(rights: Iterable[Right]) -> list[dict[str, list[str]]]:
     """One rule for each API group and set of verbs."""
     resources = defaultdict(set)
-    for group, resource, verbs in rights:
-        resources[group, tuple(sorted(verbs))].add(resource)
+    for group, resource, verbs, only_name in rights:
+        resources[group, tuple(sorted(verbs)), only_name].add(resource)
     return [
         {"apiGroups": [group], "resources": sorted(names), "verbs": list(verbs)}
-        for (group, verbs), names in sorted(resources.items())
+        | ({"resourceNames": [only_name]} if only_name else {})
+        for (group, verbs, only_name), names in sorted(resources.items())
     ]
 
 

@@ -179,7 +179,5 @@ tests:
           - exp_labels: {severity: warning, namespace: ml, kind: RayJob, workload: w, owner: user-a}
             exp_annotations:
               summary: A workload does not finish stopping.
-              description: >-
-                RayJob ml/w of user-a is still stopping. A finalizer or a node that does not answer usually
-                holds it.
+              description: RayJob ml/w of user-a is still stopping. A finalizer usually holds it.
               runbook_url: docs/runbooks.md#dwxworkloadstuckstopping

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import pytest
 
+from dwx.model.diagnosis import Reason
 from tests.alerts.rules import (
     ALERTS,
     CASE_FILES,
@@ -83,7 +84,9 @@ def test_alert_is_complete(alert):
     assert alert["labels"]["severity"] in {"critical", "warning", "info"}
     assert "{{" not in alert["annotations"]["summary"], "a summary must hold for a whole group of alerts"
     assert alert["annotations"]["description"]
-    assert alert["annotations"]["runbook_url"] == f"docs/runbooks.md#{alert['alert'].lower()}"
+    page, _, anchor = alert["annotations"]["runbook_url"].partition("#")
+    assert page == "docs/runbooks.md"
+    assert anchor == alert["alert"].lower() or "$labels.reason" in anchor
     assert len(thresholds(alert)) <= 1
 
 
@@ -98,12 +101,17 @@ def test_workload_alert_reaches_its_owner_and_never_pages(alert):
         assert f"{labels['namespace']}/{labels['workload']} of {labels['owner']}" in description
 
 
-@each_alert
-def test_runbook_has_commands(alert):
-    sections = dict(
-        section.split("\n", 1) for section in (ROOT / "docs/runbooks.md").read_text().split("\n## ")[1:]
-    )
-    assert "```sh" in sections[alert["alert"]]
+@pytest.mark.parametrize("name", [*map(name_of, ALERTS), *Reason])
+def test_each_alert_and_each_reason_has_a_runbook_with_commands(name):
+    sections = re.split(r"\n###? ", (ROOT / "docs/runbooks.md").read_text())
+    [section] = [section for section in sections if section.startswith(f"{name}\n")]
+    assert "```sh" in section
+
+
+def test_each_reason_has_one_outlook_or_is_left_to_the_general_alerts():
+    rules = [rule["expr"] for rule in RECORDS if rule["record"] == "workload:dwx_workload_blocked:max"]
+    named = "|".join(re.findall(r'reason=~?"(.+?)"', "".join(rules))).split("|")
+    assert sorted([*named, "Unschedulable", "ImagePullSlow", "Unknown"]) == sorted(Reason)
 
 
 @each_alert

@@ -42,6 +42,11 @@ def test_by_default_it_reads_what_the_code_reads_and_writes_nothing():
     assert {verb for *_, verb in default} <= READS
 
 
+def test_no_config_map_is_readable_except_by_name():
+    rules = render(STOP).one("ClusterRole")["rules"]
+    assert not [rule for rule in rules if "configmaps" in rule["resources"] and "resourceNames" not in rule]
+
+
 def test_with_namespaces_there_is_a_role_in_each_and_nothing_cluster_wide():
     objects = render({"namespaces": ["team-a", "team-b"]})
     assert not objects.all("ClusterRole") + objects.all("ClusterRoleBinding")

@@ -1,0 +1,119 @@
+# Why a workload is stuck. Each reason has one outlook, and each outlook one alert. A reason with no
+# outlook is left to DwxWorkloadPending and DwxWorkloadWorkersMissing.
+groups:
+  - name: dwx-blocked
+    rules:
+      - record: workload:dwx_workload_blocked:max
+        labels: {outlook: never}
+        expr: |
+          max by (cluster, namespace, kind, workload, reason) (
+            dwx_workload_blocked{reason=~"QueueMissing|QueueInactive|FlavorMissing|NoMatchingFlavor|ExceedsMaxQuota"}
+            or dwx_workload_blocked{reason=~"NoMatchingNode|UntoleratedTaint|TooLargeForAnyNode|VolumeUnbound"}
+            or dwx_workload_blocked{reason=~"InvalidSpec|ImagePull|ConfigMissing"}
+          )
+
+      # The reason vanishes while a restarted pod is briefly ready.
+      - record: workload:dwx_workload_blocked:max
+        labels: {outlook: crashing}
+        expr: |
+          max by (cluster, namespace, kind, workload, reason) (
+            last_over_time(dwx_workload_blocked{reason=~"OOMKilled|CrashLoop"}[5m])
+          )
+          and on (cluster, namespace, kind, workload) dwx_workload_phase{phase=~"pending|running"}
+
+      # DwxOperatorDown or DwxNodeFailed speaks for all of these at once.
+      - record: workload:dwx_workload_blocked:max
+        labels: {outlook: platform}
+        expr: |
+          max by (cluster, namespace, kind, workload, reason) (
+            dwx_workload_blocked{reason=~"OperatorDown|WebhookDown"}
+            and on (cluster) (dwx_operator_up == 0 or dwx_operator_webhook_up == 0)
+            or
+            dwx_workload_blocked{reason="NodeLost"} and on (cluster) dwx_node_state{state="failed"}
+          )
+
+      # A workload that runs without some workers holds resources meanwhile, so it does not merely wait.
+      - record: workload:dwx_workload_blocked:max
+        labels: {outlook: waiting}
+        expr: |
+          max by (cluster, namespace, kind, workload, reason) (
+            dwx_workload_blocked{reason=~"WaitingForQuota|Preempted|AdmissionCheck|TopologyUnavailable"}
+            or dwx_workload_blocked{reason=~"ResourceQuota|InsufficientResources"}
+          )
+          and on (cluster, namespace, kind, workload) dwx_workload_phase{phase=~"queued|pending"}
+
+      - alert: DwxWorkloadWillNeverRun
+        expr: |
+          workload:dwx_workload_info:max
+          * on (cluster, namespace, kind, workload) group_left (reason)
+          topk by (cluster, namespace, kind, workload) (1, workload:dwx_workload_blocked:max{outlook="never"})
+        for: 15m
+        keep_firing_for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: A workload cannot start, however long it waits.
+          description: >-
+            {{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.workload }} of {{ $labels.owner }} has pods
+            that cannot start until someone fixes {{ $labels.reason }}. For the fix, run: dwx explain
+            {{ $labels.namespace }}/{{ $labels.kind }}/{{ $labels.workload }}
+          runbook_url: docs/runbooks.md#{{ $labels.reason | toLower }}
+
+      - alert: DwxWorkloadCrashing
+        expr: |
+          workload:dwx_workload_info:max
+          * on (cluster, namespace, kind, workload) group_left (reason)
+          topk by (cluster, namespace, kind, workload) (1, workload:dwx_workload_blocked:max{outlook="crashing"})
+          unless on (cluster, namespace, kind, workload) workload:dwx_workload_blocked:max{outlook=~"never|platform"}
+        for: 15m
+        keep_firing_for: 5m
+        labels:
+          severity: warning
+          reason: "" # An empty value drops the label, so that a new reason does not start the clock again.
+        annotations:
+          summary: A workload's pods keep crashing.
+          description: >-
+            {{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.workload }} of {{ $labels.owner }} has pods
+            that keep crashing ({{ $labels.reason }}).
+          runbook_url: docs/runbooks.md#{{ $labels.reason | toLower }}
+
+      - alert: DwxWorkloadWaitingItsTurn
+        expr: |
+          workload:dwx_workload_info:max
+          * on (cluster, namespace, kind, workload) group_left (reason)
+          topk by (cluster, namespace, kind, workload) (1,
+            workload:dwx_workload_blocked:max{outlook="waiting"}
+            or on (cluster, namespace, kind, workload) dwx_workload_phase{phase="queued"}
+          )
+          unless on (cluster, namespace, kind, workload) workload:dwx_workload_blocked:max{outlook!="waiting"}
+        for: 4h
+        keep_firing_for: 5m
+        labels:
+          severity: info
+          reason: ""
+        annotations:
+          summary: A workload has waited long for room.
+          description: >-
+            {{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.workload }} of {{ $labels.owner }} still
+            waits{{ with $labels.queue }} in queue {{ . }}{{ end }}{{ with $labels.reason }} ({{ . }}){{ end }}.
+            It should start by itself when there is room.
+          runbook_url: docs/runbooks.md#{{ or $labels.reason "DwxWorkloadWaitingItsTurn" | toLower }}
+
+      - alert: DwxOperatorDown
+        # An operator that is down takes its webhook with it, which is no second alert.
+        expr: |
+          max by (cluster, operator, namespace, deployment) (dwx_operator_up) == 0
+          or on (cluster, operator, namespace)
+          max by (cluster, operator, namespace, service) (dwx_operator_webhook_up) == 0
+        for: 10m
+        keep_firing_for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: An operator or its webhook is down.
+          description: >-
+            {{ with $labels.deployment }}Deployment {{ $labels.namespace }}/{{ . }} has no available
+            replica{{ else }}Webhook Service {{ $labels.namespace }}/{{ $labels.service }} has no ready
+            endpoint{{ end }}{{ with $labels.cluster }} in cluster {{ . }}{{ end }}. Workloads that need
+            {{ or $labels.operator "it" }} cannot start or change.
+          runbook_url: docs/runbooks.md#dwxoperatordown
