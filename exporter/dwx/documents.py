@@ -182,6 +182,10 @@ def _describe(error: yaml.MarkedYAMLError, text: str, name: str) -> str:
     hint = ""
     if re.match(r" *[\t\xa0]", source):
         hint = " Indent with plain spaces."
+    elif source.startswith("```"):
+        hint = " Remove the Markdown fence."
+    elif ":\xa0" in text:
+        hint = " A no-break space follows a colon in this file; use a plain one."
     elif "{{" in source:
         hint = " If this is a template, render it first."
     return f"{name}, line {line + 1}: not valid YAML: {error.problem}.{hint}"

@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from dwx import __version__
+from tests.support.dwx import run_dwx
 from tests.unit.kit import a_pod, invoke
 
 GPU = {
@@ -97,6 +98,28 @@ def test_bad_input_gets_one_line_and_status_2(arguments, stdin, message):
     result = invoke(*arguments, stdin=stdin)
     assert (result.exit_code, result.stdout, result.stderr.count("\n")) == (2, "", 1)
     assert message in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("stdin", "warning"),
+    [
+        (
+            "apiVersion: ray.io/v1\nkind: Raycluster",
+            "line 1: left out the kind 'Raycluster'. Did you mean 'RayCluster'?",
+        ),
+        ("", "Standard input is empty"),
+    ],
+)
+def test_an_empty_list_that_may_be_a_mistake_comes_with_a_warning(stdin, warning):
+    result = invoke("list", "-f", "-", stdin=stdin)
+    assert (result.exit_code, result.stdout) == (0, "")
+    assert warning in result.stderr
+
+
+def test_a_name_that_the_terminal_cannot_show_is_spelt_out():
+    pod = a_pod("r", {"type": "ray-worker-a"}, annotations={"dwx/owner": "\u30e6"})
+    result = run_dwx("list", "-f", "-", "-o", "csv", stdin=json.dumps(pod), env={"PYTHONIOENCODING": "ascii"})
+    assert ",\\u30e6," in result.stdout
 
 
 def test_version():

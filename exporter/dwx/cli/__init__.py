@@ -1,7 +1,9 @@
 """The `dwx` command. Each file in `commands` is one subcommand, imported only when it is needed."""
 
 import importlib
+import io
 import pkgutil
+import sys
 from typing import Any
 
 import click
@@ -23,6 +25,8 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # A name may not fit the terminal's encoding.
         try:
             return super().invoke(ctx)
         except DwxError as error:

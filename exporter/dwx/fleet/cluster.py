@@ -32,7 +32,7 @@ class Cluster:
     ) -> None:
         self.name, self.source, self.settings, self.description = name, source, settings, description
         self.deriver = WorkloadDeriver(settings, name, stop_page)
-        self.activity = ActivityMonitor(source, settings)
+        self.activity = ActivityMonitor(source, settings, self.view)
         self.snapshot = Snapshot(cluster=name, description=description)
         self.has_synced = False
         self.settings_problem = ""

@@ -10,12 +10,13 @@ from dwx.config import Settings
 from dwx.errors import DwxError, InputError
 from dwx.fleet.attachments import Attachments
 from dwx.fleet.cluster import Cluster
+from dwx.fleet.snapshots import watched_kinds
 from dwx.kube.client import Client
 from dwx.kube.credentials import Credentials
-from dwx.kube.files import read_manifests
+from dwx.kube.files import read_manifests, warn_of_misspelt_kinds
 from dwx.kube.live import LiveSource
 from dwx.kube.memory import MemorySource
-from dwx.kube.source import Sink
+from dwx.kube.source import Sink, Source
 from dwx.model.health import Health
 from dwx.model.objects import Kind, Object
 
@@ -58,11 +59,13 @@ class Roster:
 
     def _open_own(self) -> Cluster:
         settings = self._settings
-        source = (
-            MemorySource(read_manifests(settings.from_file), settings)
-            if settings.from_file
-            else LiveSource(Client(Credentials(settings.kubeconfig, settings.context)), settings)
-        )
+        source: Source
+        if settings.from_file:
+            manifests = read_manifests(settings.from_file)
+            warn_of_misspelt_kinds(manifests, watched_kinds(settings))
+            source = MemorySource(manifests, settings)
+        else:
+            source = LiveSource(Client(Credentials(settings.kubeconfig, settings.context)), settings)
         return Cluster(settings.cluster_name, source, settings, self._stop_page)
 
     def _attach(self, name: str, attachments: Attachments) -> tuple[_Connection | None, Cluster]:
@@ -77,7 +80,9 @@ class Roster:
         except DwxError as error:
             return before, self._broken(name, cluster if before else None, cluster, str(error))
         if cluster is None or connection != before:
-            settings = replace(self._settings, namespaces=connection.namespaces)
+            # Another cluster's pod address may be some unrelated pod's in this network.
+            no_probes = replace(self._settings.activity, probes=())
+            settings = replace(self._settings, namespaces=connection.namespaces, activity=no_probes)
             source = LiveSource(Client(connection.credentials, lazy=True), settings)
             cluster = Cluster(name, source, settings, self._stop_page)
         cluster.description, cluster.settings_problem = attachment.description, ""

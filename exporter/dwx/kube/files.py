@@ -1,11 +1,17 @@
 """Manifests from files: what `kubectl get -o yaml` or `-o json` writes, or what a user would apply."""
 
-from collections.abc import Iterable, Iterator
+import logging
+from collections.abc import Collection, Iterable, Iterator
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from dwx.documents import STANDARD_INPUT, read_documents
 from dwx.errors import InputError
+from dwx.model.objects import Kind, Object
+
+log = logging.getLogger(__name__)
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 
@@ -26,12 +32,24 @@ class Manifest(NamedTuple):
 def read_manifests(paths: Iterable[str]) -> list[Manifest]:
     """Each path is a file, a folder or `-`."""
     files = dict.fromkeys(file for path in paths for file in _files(path))
-    return [
-        manifest
-        for file in files
-        for document in read_documents(file)
-        for manifest in _unwrap(document.value, document.where)
-    ]
+    manifests: list[Manifest] = []
+    for file in files:
+        documents = read_documents(file)
+        if not documents:
+            log.warning("%s is empty.", "Standard input" if file == STANDARD_INPUT else file)
+        manifests += (each for document in documents for each in _unwrap(document.value, document.where))
+    return manifests
+
+
+def warn_of_misspelt_kinds(manifests: Iterable[Manifest], kinds: Collection[Kind[Object]]) -> None:
+    """Kinds that dwx does not read are passed over in silence, which must not hide a typo."""
+    for (group, written), manifest in {(each.group, each.kind): each for each in manifests}.items():
+        known = {kind.name.lower(): kind.name for kind in kinds if kind.group == group}
+        close = get_close_matches(normalize("NFKC", written).strip().lower(), known, n=1, cutoff=0.88)
+        if close and written not in known.values():
+            log.warning(
+                "%s: left out the kind %r. Did you mean %r?", manifest.where, written, known[close[0]]
+            )
 
 
 def _files(path: str) -> list[str]:

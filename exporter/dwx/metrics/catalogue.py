@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from dwx.metrics.families import activity, diagnosis, health, nodes, workloads
+from dwx.metrics.families import activity, budgets, diagnosis, health, nodes, workloads
 from dwx.metrics.process import ProcessMetrics
 from dwx.metrics.table import Table
 
@@ -14,6 +14,8 @@ TABLES: tuple[Table[Any], ...] = (
     *nodes.TABLES,
     *health.TABLES,
 )
+PROCESS_TABLES: tuple[Table[Any], ...] = budgets.TABLES
+"""Made from the settings alone, once, and with no `cluster` label."""
 
 
 class Entry(NamedTuple):
@@ -30,11 +32,10 @@ class Entry(NamedTuple):
 
 
 def entries() -> Iterator[Entry]:
-    for table in TABLES:
+    for table in (*TABLES, *PROCESS_TABLES):
+        shared = ("cluster", *table.labels) if table in TABLES else table.labels
         for metric in table.metrics:
-            yield Entry(
-                table.title, metric.name, metric.type, metric.help, ("cluster", *table.labels), metric.labels
-            )
+            yield Entry(table.title, metric.name, metric.type, metric.help, shared, metric.labels)
     for family in ProcessMetrics().registry.collect():
         name = f"{family.name}_total" if family.type == "counter" else family.name
         labels = dict.fromkeys(label for sample in family.samples for label in sample.labels)

@@ -1,6 +1,7 @@
 """Snapshots as Prometheus text. Each row is rendered when it changes; a scrape joins the cached bytes."""
 
 import hashlib
+import math
 import threading
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from functools import lru_cache
@@ -10,7 +11,7 @@ from prometheus_client import generate_latest
 from prometheus_client.openmetrics.exposition import generate_latest as generate_openmetrics
 
 from dwx.config import Settings
-from dwx.metrics.catalogue import TABLES
+from dwx.metrics.catalogue import PROCESS_TABLES, TABLES
 from dwx.metrics.process import ProcessMetrics
 from dwx.metrics.table import Metric, Table
 from dwx.model.snapshot import Snapshot
@@ -25,6 +26,9 @@ class Exposition:
         self._settings, self.process = settings, process
         self._lock = threading.Lock()
         self._caches: dict[str, list[_RenderedTable]] = {}
+        self._fixed = [_RenderedTable(table, "") for table in PROCESS_TABLES]
+        for cache in self._fixed:
+            cache.update(cache.table.rows(Snapshot(cluster=""), settings))
 
     def update(self, snapshots: Iterable[Snapshot]) -> None:
         """Renders what has changed. `render` does so too, but need not if this is called between scrapes."""
@@ -41,8 +45,8 @@ class Exposition:
         self.update(snapshots)
         parts: list[bytes] = []
         with self._lock:
-            for table, caches in zip(TABLES, zip(*self._caches.values(), strict=True), strict=False):
-                for column, metric in enumerate(table.metrics):
+            for caches in (*zip(*self._caches.values(), strict=True), *zip(self._fixed)):
+                for column, metric in enumerate(caches[0].table.metrics):
                     if any(cache.lines[column] for cache in caches):
                         parts.append(_header(metric, openmetrics))
                         for cache in caches:
@@ -85,7 +89,7 @@ def _samples(metric: Metric[Any], row: Any, shared: list[str]) -> Iterator[str]:
     for own, number in [((), value)] if isinstance(value, int | float) else value.items():
         if number is not None:
             labels = ",".join([*shared, *map(_label, metric.labels, (own,) if isinstance(own, str) else own)])
-            figure = int(number) if number == int(number) else number
+            figure = "+Inf" if number == math.inf else int(number) if number == int(number) else number
             yield f"{metric.name}{{{labels}}} {figure}\n" if labels else f"{metric.name} {figure}\n"
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
+from dwx.model.activity import Activity, Use
 from dwx.model.capacity import NodeRecord, NodeState, Room
 from dwx.model.diagnosis import diagnosis_json
 from dwx.model.quantity import Amounts
@@ -50,6 +51,8 @@ def workload_json(workload: Workload, snapshot: Snapshot) -> Json:
         "worker": amounts_json(workload.worker),
         "allocated": amounts_json(workload.allocated),
         "waiting": amounts_json(workload.waiting),
+        "used": _use_json(snapshot.activity.of(workload).used),
+        "activity": _activity_json(snapshot.activity.of(workload)),
         "groups": [
             {
                 "name": group.name,
@@ -83,6 +86,7 @@ def node_json(node: NodeRecord, snapshot: Snapshot) -> Json:
         "pressures": sorted(name for name, holds in node.pressures.items() if holds),
         "allocatable": amounts_json(node.allocatable),
         "requested": amounts_json(node.requested),
+        "used": _use_json(snapshot.activity.nodes.get(node.name)),
         "workloads": dict(by_node.get(node.name, {})),
         "logsUrl": node.logs_url or None,
         "logsCommand": node.logs_command,
@@ -103,6 +107,7 @@ def cluster_json(snapshot: Snapshot) -> Json:
         "capacity": amounts_json(summary.capacity) if summary else None,
         "allocatable": amounts_json(summary.allocatable) if summary else None,
         "requested": amounts_json(summary.requested) if summary else None,
+        "used": _use_json(snapshot.activity.total),
         "otherGpus": None if summary is None or summary.other_gpus is None else dict(summary.other_gpus),
         "workloads": dict(sorted(summary.workloads.items())) if summary else None,
     }
@@ -118,6 +123,19 @@ def event_json(event: WarningEvent, snapshot: Snapshot) -> Json:
         "message": event.message,
         "count": event.count,
         "lastSeen": time_json(event.last_seen or None),
+    }
+
+
+def _use_json(use: Use | None) -> Json | None:
+    return {"cpuCores": use.cpu, "memoryBytes": _whole(use.memory)} if use else None
+
+
+def _activity_json(activity: Activity) -> Json:
+    return {
+        "state": activity.verdict,
+        "idleSince": time_json(activity.idle_since),
+        "gpuUtilisation": activity.gpu_utilisation,
+        "evidence": [each._asdict() for each in activity.evidence],
     }
 
 

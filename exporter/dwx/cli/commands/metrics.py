@@ -2,11 +2,12 @@ from typing import Any
 
 import click
 
-from dwx.cli.options import settings_from, source_options
+from dwx.cli.options import prometheus_option, settings_from, source_options
 
 
 @click.command("metrics")
 @source_options
+@prometheus_option
 @click.option("--openmetrics", is_flag=True, help="Use the OpenMetrics format.")
 def command(openmetrics: bool, **flags: Any) -> None:
     """Print the metrics once, as Prometheus would scrape them."""
