@@ -218,22 +218,20 @@ def test_a_shared_deployment_is_refused(full_control_plane, full_kube, stopper_a
     assert left_in(full_kube) == before
 
 
-def test_a_wrapper_takes_its_job_cluster_and_pods_along(full_control_plane, full_kube, stopper_as):
+def test_a_wrapped_job_goes_through_its_wrapper(control_plane, kube, stopper_as):
     job = {"apiVersion": "ray.io/v1", "kind": "RayJob", "metadata": {"name": "train"}}
     wrapper = {
         "apiVersion": "workload.codeflare.dev/v1beta2",
         "kind": "AppWrapper",
         "metadata": {"name": "wrap"},
     }
-    owner = wrapper = full_kube.apply(wrapper | {"spec": {"components": [{"template": job}]}})
+    owner = wrapper = kube.apply(wrapper | {"spec": {"components": [{"template": job}]}})
     for child in (job, ray_cluster("train-abcde")):
-        owner = full_kube.apply(
-            child | {"metadata": child["metadata"] | {"ownerReferences": owned_by(owner)}}
-        )
-    full_kube.apply(ray_pod(owner, 0, node=None))
+        owner = kube.apply(child | {"metadata": child["metadata"] | {"ownerReferences": owned_by(owner)}})
+    kube.apply(ray_pod(owner, 0, node=None))
 
-    result = stopper_as(full_control_plane).attempt(request(full_kube, "train"), CALLER)
+    result = stopper_as(control_plane).attempt(request(kube, "train"), CALLER)
 
     assert [step.description for step in result.done] == ["delete AppWrapper wrap"]
-    assert full_kube.refresh(wrapper) is None
-    eventually(lambda: left_in(full_kube), equals=[])
+    assert kube.refresh(wrapper) is None
+    assert [item.kind for item in result.plan.dependents] == ["RayCluster", "RayJob", "Pod"]

@@ -36,8 +36,10 @@ def make_command(action: str, summary: str) -> click.Command:
         request = Request(
             action=Action(action), namespace=namespace, kind=kind, name=name, cluster=cluster, dry_run=dry_run
         )
-        # Only that namespace is read, so that rights to it alone will do.
-        _run(request, settings_from(flags | {"namespaces": flags["namespaces"] or (namespace,)}), yes)
+        settings = settings_from(flags)
+        if not settings.namespaces:  # Only that namespace is read, so that rights to it alone will do.
+            settings = settings_from(flags | {"namespaces": (namespace,)})
+        _run(request, settings, yes)
 
     return command
 

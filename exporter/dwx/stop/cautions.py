@@ -53,8 +53,8 @@ def _comebacks(obj: Object, action: Action) -> Iterator[str]:
     reference = controller_of(obj)
     if reference and reference.kind in _SCHEDULES:
         yield _schedule(reference.kind, reference.name)
-    elif name := obj.labels.get("ray.io/cronjob-name"):
-        yield _schedule("RayCronJob", name)
+    elif schedule := obj.labels.get("ray.io/cronjob-name"):
+        yield _schedule("RayCronJob", schedule)
     elif reference and (reference.group, reference.kind) not in KIND_NAMED:
         yield f"{reference.kind} {reference.name} controls {title(obj)}, and may {undo} or fail without it."
 
