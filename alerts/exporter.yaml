@@ -49,6 +49,21 @@ groups:
             cluster{{ end }}. What it shows of that cluster is old or missing.
           runbook_url: docs/runbooks.md#dwxclusterunreachable
 
+      - alert: DwxClusterSettingsBroken
+        # A file that was never good makes the cluster unreachable instead.
+        expr: |
+          max by (cluster) (dwx_cluster_settings_broken) == 1
+          and on (cluster) dwx_cluster_up == 1
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: The settings of an attached cluster are broken.
+          description: >-
+            dwx still reads cluster {{ $labels.cluster }} with its last good settings, and will lose it at the
+            next restart.
+          runbook_url: docs/runbooks.md#dwxclustersettingsbroken
+
       - alert: DwxViewStale
         # Any replica counts, since queries take the maximum over replicas and so show its old workloads.
         expr: |

@@ -84,8 +84,57 @@ groups:
             {{ $labels.phase }}, but its pods still hold resources that nobody else can use.
           runbook_url: docs/runbooks.md#dwxworkloadholdingresources
 
+      - alert: DwxWorkloadIdle
+        # Unknown is not idle: without evidence there is no timestamp. Any replica that sees work is right.
+        # A notebook without a GPU is too cheap to mention every night.
+        expr: |
+          workload:dwx_workload_info:max
+          * on (cluster, namespace, kind, workload) group_left ()
+          (
+            (time() - max by (cluster, namespace, kind, workload) (dwx_workload_idle_since_timestamp_seconds)) / 3600
+            > 2 # threshold: hours
+          )
+          * on (cluster, namespace, kind, workload) group_left (stop_url)
+          topk by (cluster, namespace, kind, workload) (1, dwx_workload_info)
+          and on (cluster, namespace, kind, workload) (
+            dwx_workload_allocated_gpus > 0 or dwx_workload_allocated_cpu_cores{type!="notebook"} > 0
+          )
+          and on (cluster, namespace, kind, workload) dwx_workload_phase{phase="running"}
+          unless on (cluster, namespace, kind, workload) (
+            dwx_workload_idle == 0 or dwx_workload_expected_until_timestamp_seconds > time()
+          )
+        for: 5m
+        keep_firing_for: 5m
+        labels:
+          severity: warning
+          stop_url: "" # An empty value drops the label. The annotations still see it.
+        annotations:
+          summary: A workload holds resources and does nothing.
+          description: >-
+            {{ $it := printf "{cluster=%q, namespace=%q, kind=%q, workload=%q}" $labels.cluster $labels.namespace $labels.kind $labels.workload -}}
+            {{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.workload }} of {{ $labels.owner }} has been idle
+            for {{ printf "%.1f" $value }} hours
+            {{- range printf "topk(1, dwx_workload_idle_evidence_info%s)" $it | query }} (evidence: {{ .Labels.evidence }}){{ end }}.
+            It holds
+            {{- range printf "max by (resource) (dwx_workload_allocated_gpus%s)" $it | query | sortByLabel "resource" }} {{ .Value }} {{ .Labels.resource }},{{ end }}
+            {{- range printf "max(dwx_workload_allocated_cpu_cores%s)" $it | query }} {{ humanize .Value }} cores{{ end }}
+            {{- range printf "max(dwx_workload_allocated_memory_bytes%s)" $it | query }} and {{ humanize1024 .Value }}B{{ end }}.
+            To stop it{{ with $labels.cluster }} in cluster {{ . }}{{ end }}:
+            {{ with $labels.stop_url }}{{ . }}{{ else }}kubectl -n {{ $labels.namespace }}
+            {{- if eq $labels.kind "Notebook" }} annotate notebook {{ $labels.workload }} kubeflow-resource-stopped=$(date -u +%FT%TZ)
+            {{- else if eq $labels.kind "DaskCluster" }} delete daskclusters.kubernetes.dask.org {{ $labels.workload }}
+            {{- else if eq $labels.kind "DaskGatewayCluster" }} delete daskclusters.gateway.dask.org {{ $labels.workload }}
+            {{- else if eq $labels.kind "Experiment" }} delete experiments.kubeflow.org {{ $labels.workload }}
+            {{- else if ne $labels.kind "Pods" }} delete {{ $labels.kind | toLower }} {{ $labels.workload }}
+            {{- else if eq $labels.type "ray" }} delete pods -l type={{ $labels.workload }}
+            {{- else }} delete pods
+            {{- range printf "group by (pod) (dwx_workload_pod_info%s)" $it | query | sortByLabel "pod" }} {{ .Labels.pod }}{{ end }}
+            {{- end }}{{ end }}
+          runbook_url: docs/runbooks.md#dwxworkloadidle
+
       - alert: DwxWorkloadLongRunning
         # Age counts from creation, so a cluster that was only just admitted or resumed gets a day's grace.
+        # That it is idle says more, so it gives way to that alert.
         expr: |
           workload:dwx_workload_info:max{type=~"ray|dask", source!="service", kind!="RayService"}
           * on (cluster, namespace, kind, workload) group_left ()
@@ -98,12 +147,13 @@ groups:
           unless on (cluster, namespace, kind, workload) (
             dwx_workload_expected_until_timestamp_seconds > time()
             or last_over_time(dwx_workload_phase{phase=~"queued|suspended"}[1d])
+            or ALERTS{alertname="DwxWorkloadIdle"}
           )
         for: 15m
         keep_firing_for: 5m
         labels:
           severity: info
-          stop_url: "" # An empty value drops the label. The annotation below still sees it.
+          stop_url: ""
         annotations:
           summary: A cluster has been running for days.
           description: >-

@@ -15,6 +15,11 @@ DURATION: Schema = {"type": "string", "pattern": "^([0-9]+[smhd])+$"}
 TEXT: Schema = {"type": "string", "minLength": 1}
 URL: Schema = {"type": "string", "pattern": r"^$|^https?://\S+$"}
 HOST: Schema = {"type": "string", "pattern": rf"^$|^{NAME}(\.{NAME})*$"}
+NAMESPACES: Schema = {
+    "type": "array",
+    "items": {"type": "string", "pattern": f"^{NAME}$"},
+    "uniqueItems": True,
+}
 # Kubernetes checks what is inside these.
 PASSED_THROUGH = re.compile(r"(.*\.)?(resources|labels|\w*[sS]ecurityContext|\w+Probe)")
 # The settings that a value of the chart decides, and what to do instead.
@@ -24,7 +29,9 @@ NOT_IN_CONFIG = {
     "allow_stop": "set stop.enabled, which also grants the rights",
     "auth": "set auth.mode",
     "cluster_name": "set clusterName",
+    "clusters_dir": "set attachedClusters",
     "external_url": "set externalUrl",
+    "prometheus_access.token": "a ConfigMap keeps no secret, so set DWX_PROMETHEUS_ACCESS_TOKEN in extraEnv",
     "listen": "set service.port",
     "namespaces": "set namespaces, which also makes the Roles",
 }
@@ -35,9 +42,10 @@ def values_schema(defaults: dict[str, Any], alerts: Iterable[dict[str, Any]]) ->
         "image.repository": TEXT,
         "image.pullPolicy": {"enum": ["Always", "IfNotPresent", "Never"]},
         "replicaCount": {"type": "integer", "minimum": 0},
-        "namespaces": list_of({"type": "string", "pattern": f"^{NAME}$"}) | {"uniqueItems": True},
+        "namespaces": NAMESPACES,
         "externalUrl": URL,
         "config": config_schema(),
+        "attachedClusters": attached_clusters_schema(),
         "auth.mode": {"enum": ["none", "kubernetes", "proxy"]},
         "oauth2Proxy.issuerUrl": URL,
         "service.type": {"enum": ["ClusterIP", "NodePort", "LoadBalancer"]},
@@ -82,6 +90,10 @@ def combinations() -> list[Schema]:
         refuse(
             sidecar | {"externalUrl": empty, "ingress.enabled": off, "httpRoute.enabled": off},
             "false, or set ingress, httpRoute or externalUrl for sign-in to return to",
+        ),
+        refuse(
+            {"clusterName": empty, "attachedClusters": {"minProperties": 1}},
+            "a name for this cluster, to tell it from the attached ones",
         ),
         refuse(ingress | route, "false while httpRoute.enabled is true: choose one"),
         refuse({"ingress.host": empty} | ingress, "the host name of the page, such as dwx.example.test"),
@@ -138,6 +150,13 @@ def alert_schema(alert: dict[str, Any]) -> Schema:
             else must_be("left out: set `for` instead"),
         }
     )
+
+
+def attached_clusters_schema() -> Schema:
+    optional = {"key": TEXT, "context": {"type": "string"}, "description": {"type": "string"}}
+    cluster = closed({"secret": TEXT, **optional, "namespaces": NAMESPACES}) | {"required": ["secret"]}
+    names = {"pattern": "^[a-z0-9]([-_.a-z0-9]{0,61}[a-z0-9])?$"}
+    return {"type": "object", "propertyNames": names, "additionalProperties": cluster}
 
 
 def config_schema() -> Schema:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from dwx import activity
 from dwx.config import Settings
 from dwx.fleet import watched_kinds
 from dwx.model.objects import Kind, Object
@@ -27,11 +28,6 @@ class Right(NamedTuple):
     only_name: str = ""
 
 
-# metrics-server offers no watch, so these are polled.
-POLLED_PODS = Right("metrics.k8s.io", "pods", ("list",))
-POLLED_NODES = Right("metrics.k8s.io", "nodes", ("list",))
-
-
 def generated_files() -> dict[Path, str]:
     defaults = yaml.safe_load((CHART / "values.yaml").read_text())
     return {
@@ -44,11 +40,13 @@ def rbac() -> dict[str, list[dict[str, list[str]]]]:
     kinds = watched_kinds(Settings())
 
     def reads(*, namespaced: bool) -> list[Right]:
-        return [right_to_watch(kind) for kind in kinds if kind.namespaced == namespaced]
+        watched = [right_to_watch(kind) for kind in kinds if kind.namespaced == namespaced]
+        polled = [kind for kind in activity.KINDS if kind.namespaced == namespaced]
+        return watched + [Right(kind.group, kind.plural, ("list",)) for kind in polled]
 
     return {
-        "readNamespaced": rules([*reads(namespaced=True), POLLED_PODS]),
-        "readClusterScoped": rules([*reads(namespaced=False), POLLED_NODES]),
+        "readNamespaced": rules(reads(namespaced=True)),
+        "readClusterScoped": rules(reads(namespaced=False)),
         "signIn": rules(Right(*right) for right in SIGN_IN_RIGHTS),
         "stop": rules(Right(*right) for right in STOP_RIGHTS),
     }

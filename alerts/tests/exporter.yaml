@@ -76,6 +76,32 @@ tests:
               runbook_url: docs/runbooks.md#dwxclusterunreachable
       - {alertname: DwxViewStale, eval_time: 30m}
 
+  - name: a cluster's file breaks while dwx runs
+    interval: 1m
+    input_series:
+      - {series: 'dwx_cluster_up{cluster="west"}', values: 1x15}
+      - {series: 'dwx_cluster_settings_broken{cluster="west"}', values: 1x15}
+    alert_rule_test:
+      - {alertname: DwxClusterSettingsBroken, eval_time: 14m}
+      - alertname: DwxClusterSettingsBroken
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, cluster: west}
+            exp_annotations:
+              summary: The settings of an attached cluster are broken.
+              description: dwx still reads cluster west with its last good settings, and will lose it at the next restart.
+              runbook_url: docs/runbooks.md#dwxclustersettingsbroken
+
+  - name: one cluster's file is good, and another's never was
+    interval: 1m
+    input_series:
+      - {series: 'dwx_cluster_up{cluster="east"}', values: 1x15}
+      - {series: 'dwx_cluster_settings_broken{cluster="east"}', values: 0x15}
+      - {series: 'dwx_cluster_up{cluster="west"}', values: 0x15}
+      - {series: 'dwx_cluster_settings_broken{cluster="west"}', values: 1x15}
+    alert_rule_test:
+      - {alertname: DwxClusterSettingsBroken, eval_time: 15m}
+
   - name: one replica has lost the cluster, which makes a stale view
     interval: 1m
     input_series:

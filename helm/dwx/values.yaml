@@ -21,6 +21,10 @@ externalUrl: ""
 # Any other setting of docs/configuration.md, as in the config file. A change rolls the pods.
 config: {}
 
+# More clusters to read, by name, each from a kubeconfig in an existing Secret. Needs clusterName.
+#   west: {secret: dwx-west, key: kubeconfig, context: "", description: "", namespaces: []}
+attachedClusters: {}
+
 auth:
   # none: anyone who reaches the page may read it. kubernetes: a bearer token. proxy: a sign-in proxy.
   mode: none

@@ -11,7 +11,7 @@ from tests.support.process import free_port
 from tests.support.promql import unknown_names
 from tests.support.waiting import eventually
 
-# What is wrong with the known cluster: its Ray and Dask clusters are old, a job is queued and a node has failed.
+# In the known cluster, the Ray and Dask clusters are old, a job is queued and a node has failed.
 KNOWN_ALERTS = [
     ("DwxWorkloadLongRunning", "team-a/train"),
     ("DwxWorkloadLongRunning", "team-b/train"),

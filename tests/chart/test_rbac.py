@@ -2,6 +2,7 @@
 
 import pytest
 
+from dwx import activity
 from dwx.config import Settings
 from dwx.fleet import watched_kinds
 from dwx.stop.rights import STOP_RIGHTS
@@ -38,7 +39,8 @@ def test_generated_files_are_current():
 
 def test_by_default_it_reads_what_the_code_reads_and_writes_nothing():
     default = rights({})
-    assert {right for right in default if right[0] != "metrics.k8s.io"} == watches(watched_kinds(Settings()))
+    polls = {(kind.group, kind.plural, "list") for kind in activity.KINDS}
+    assert default == watches(watched_kinds(Settings())) | polls
     assert {verb for *_, verb in default} <= READS
 
 

@@ -33,6 +33,9 @@ from tests.chart.helm import HTTP_ROUTE, INGRESS, SIDECAR, HelmError, render
         (INGRESS | HTTP_ROUTE, "replicaCount=1", "choose one"),
         ({}, "httpRoute.enabled=true,httpRoute.host=dwx.example.test", "a list of Gateways"),
         ({"networkPolicy": {"from": []}}, "networkPolicy.enabled=true", "minItems"),
+        ({}, "attachedClusters.west.secret=west", "a name for this cluster"),
+        ({"clusterName": "east"}, "attachedClusters.west.context=admin", "missing property 'secret'"),
+        ({"clusterName": "east"}, "attachedClusters.West.secret=west", "does not match"),
         ({}, "serviceAccount.create=false", "an existing ServiceAccount"),
     ],
 )

@@ -17,7 +17,11 @@ readClusterScoped:
   verbs: [list]
 readNamespaced:
 - apiGroups: ['']
-  resources: [configmaps, events, pods, resourcequotas]
+  resources: [events, pods, resourcequotas]
+  verbs: [list, watch]
+- apiGroups: ['']
+  resourceNames: [namespace-node-affinity]
+  resources: [configmaps]
   verbs: [list, watch]
 - apiGroups: [apps]
   resources: [deployments]

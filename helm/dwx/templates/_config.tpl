@@ -4,5 +4,6 @@
 {{- with .Values.clusterName }}{{ $_ := set $config "cluster_name" . }}{{ end }}
 {{- with .Values.namespaces }}{{ $_ := set $config "namespaces" . }}{{ end }}
 {{- with include "dwx.externalUrl" . }}{{ $_ := set $config "external_url" . }}{{ end }}
+{{- if .Values.attachedClusters }}{{ $_ := set $config "clusters_dir" "/etc/dwx/clusters" }}{{ end }}
 {{- toYaml $config }}
 {{- end }}

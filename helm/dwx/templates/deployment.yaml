@@ -63,6 +63,12 @@ spec:
             - {name: config, mountPath: /etc/dwx/config, readOnly: true}
             # The web server buffers a large answer in a file.
             - {name: tmp, mountPath: /tmp}
+            {{- if .Values.attachedClusters }}
+            - {name: clusters, mountPath: /etc/dwx/clusters, readOnly: true}
+            {{- end }}
+            {{- range $name, $_ := .Values.attachedClusters }}
+            - {name: kubeconfig-{{ sha256sum $name | trunc 8 }}, mountPath: /etc/dwx/kubeconfigs/{{ $name }}, readOnly: true}
+            {{- end }}
             {{- with .Values.extraVolumeMounts }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
@@ -74,6 +80,15 @@ spec:
           configMap: {name: {{ include "dwx.fullname" . | quote }}}
         - name: tmp
           emptyDir: {}
+        {{- if .Values.attachedClusters }}
+        - name: clusters
+          configMap: {name: {{ include "dwx.fullname" . }}-clusters}
+        {{- end }}
+        {{- range $name, $cluster := .Values.attachedClusters }}
+        - name: kubeconfig-{{ sha256sum $name | trunc 8 }}
+          # Optional, so that a missing Secret takes down its own cluster only.
+          secret: {secretName: {{ quote $cluster.secret }}, optional: true}
+        {{- end }}
         {{- with .Values.extraVolumes }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
