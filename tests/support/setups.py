@@ -8,6 +8,7 @@ import time
 from dataclasses import dataclass
 
 import pytest
+import yaml
 
 from tests.support import known_cluster
 from tests.support.dwx import DwxServer
@@ -34,6 +35,16 @@ class Setup:
         return len(self.cluster_names)
 
 
+def hurried_rules(directory):
+    """All the rules in one file, without their own intervals, so that none waits minutes for its turn."""
+    groups = [group for path in RULE_FILES for group in yaml.safe_load(path.read_text())["groups"]]
+    for group in groups:
+        group.pop("interval", None)
+    path = directory / "rules.yaml"
+    path.write_text(yaml.safe_dump({"groups": groups}))
+    return path
+
+
 class _Stage:
     def __init__(self, stack, directory):
         self.stack = stack
@@ -44,7 +55,7 @@ class _Stage:
         return self.stack.enter_context(DwxServer("--from-file", path, *arguments, port=port))
 
     def scrape(self, *targets, up):
-        prometheus = self.stack.enter_context(Prometheus(targets, rule_files=RULE_FILES))
+        prometheus = self.stack.enter_context(Prometheus(targets, rule_files=[hurried_rules(self.directory)]))
         eventually(lambda: len(prometheus.query("dwx_cluster_up == 1")), equals=up)
         return prometheus, time.time()
 
@@ -102,7 +113,7 @@ def _wait_for_rules(prometheus):
     """Two rounds of every group, so that rules which read other rules have seen the final state."""
 
     def rounds():
-        return {(g["file"], g["name"]): g["lastEvaluation"] for g in prometheus.api("rules")["groups"]}
+        return {group["name"]: group["lastEvaluation"] for group in prometheus.api("rules")["groups"]}
 
     for _ in range(2):
         before = rounds()
