@@ -5,8 +5,9 @@ import pytest
 from prometheus_client.openmetrics.parser import text_string_to_metric_families
 
 from dwx.metrics import catalogue
-from dwx.metrics.exposition import MAX_LABEL_LENGTH, Exposition
+from dwx.metrics.exposition import Exposition
 from dwx.metrics.process import ProcessMetrics
+from dwx.metrics.table import MAX_LABEL_LENGTH
 from dwx.sample import sample_manifests
 from tests.support.series import Samples
 from tests.support.tools import tool
@@ -72,6 +73,7 @@ def test_long_values_are_cut_and_stay_distinct():
     pods = [ray(end, annotations={"dwx/owner": "x" * 300 + end}) for end in "ab"]
     owners = metrics_of(*pods).by("owner", "dwx_workload_workers")
     assert [len(owner) for owner in owners] == [MAX_LABEL_LENGTH] * 2
+    assert metrics_of(*pods, ray("short")).by("label", "dwx_workload_label_cut") == {"owner": 2}
 
 
 def test_only_a_named_cluster_has_the_label():

@@ -5,11 +5,13 @@ import pytest
 
 from dwx.config import Settings
 from dwx.fleet import watched_kinds
+from dwx.fleet.snapshots import SnapshotMaker
 from dwx.inventory import Inventory
 from dwx.kube.decode import Reader
+from dwx.model.activity import ActivityReport
+from dwx.model.health import Health
 from dwx.model.pod import POD
-from dwx.nodes.records import NodeDeriver
-from dwx.nodes.summary import HeldAccelerators
+from dwx.model.snapshot import Snapshot
 from dwx.sample import sample_manifests
 from dwx.workloads import WorkloadDeriver
 from tests.unit.kit import CREATED, a_pod
@@ -33,12 +35,14 @@ class Index:
     def __init__(self):
         deriver = WorkloadDeriver(SETTINGS)
         self.inventory = Inventory(KINDS.values(), deriver.link)
-        derivations = (deriver, NodeDeriver(SETTINGS, ""), HeldAccelerators(SETTINGS))
-        self._sheets = [self.inventory.track(each) for each in derivations]
+        self._maker = SnapshotMaker(self.inventory, deriver)
+
+    def snapshot(self):
+        return self._maker.fill(Snapshot(cluster="", health=Health(complete=True)), ActivityReport(), CREATED)
 
     def records(self):
-        with self.inventory.flush():
-            return [sheet() for sheet in self._sheets]
+        snapshot = self.snapshot()
+        return [snapshot.workloads, snapshot.nodes, snapshot.summary]
 
 
 def mutated(random, body):
@@ -125,7 +129,8 @@ def test_nothing_is_left_behind_once_every_object_has_gone():
     for kind in KINDS.values():
         index.inventory.replace(kind, "", [])
 
-    assert index.records() == [{}, {}, {}]
+    workloads, nodes, summary = index.records()
+    assert not any([workloads, nodes, summary.workloads, summary.workloads_by_node, summary.other_gpus])
     store, sheets = index.inventory._store, index.inventory._sheets
     assert not store.buckets
     assert not any(store.objects.values())

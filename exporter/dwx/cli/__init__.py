@@ -1,5 +1,6 @@
 """The `dwx` command. Each file in `commands` is one subcommand, imported only when it is needed."""
 
+import gc
 import importlib
 import io
 import pkgutil
@@ -27,6 +28,8 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # A name may not fit the terminal's encoding.
+        # A sync makes millions of objects and hardly a cycle, yet the collector would keep rewalking them.
+        gc.set_threshold(100_000)
         try:
             return super().invoke(ctx)
         except DwxError as error:

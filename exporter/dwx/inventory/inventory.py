@@ -9,6 +9,7 @@ from typing import Any, Protocol, TypeVar
 
 from dwx.inventory.store import Reading, Store, Topic, seen_topic
 from dwx.model.objects import Kind, Object, Ref
+from dwx.model.records import Records
 from dwx.model.view import Link, View
 
 log = logging.getLogger(__name__)
@@ -33,7 +34,7 @@ class _Sheet:
 
     def __init__(self, derivation: Derivation[Any, Any]) -> None:
         self.derivation = derivation
-        self.records: dict[Hashable, Any] = {}
+        self.records = Records[Any, Any]()
         self.dirty: set[Hashable] = set()
         self.faulty: set[Hashable] = set()
         self.readers: dict[Topic, set[Hashable]] = {}
@@ -47,17 +48,7 @@ class _Sheet:
 
     def recompute(self, store: Store) -> None:
         dirty, self.dirty = self.dirty, set()
-        records = None
-        for key in dirty:
-            record = self._derive(store, key)
-            if record != self.records.get(key):
-                # Copied, so that a mapping which was handed out never changes under its reader.
-                records = dict(self.records) if records is None else records
-                if record is None:
-                    del records[key]
-                else:
-                    records[key] = record
-        self.records = self.records if records is None else records
+        self.records = self.records.updated({key: self._derive(store, key) for key in dirty})
 
     def _derive(self, store: Store, key: Hashable) -> Any:
         for topic in self._read.pop(key, ()):
@@ -97,7 +88,7 @@ class Inventory:
         """Call before any object arrives. The result gives the records as of the last flush."""
         sheet = _Sheet(derivation)
         self._sheets.append(sheet)
-        return lambda: sheet.records  # type: ignore[return-value]
+        return lambda: sheet.records
 
     def put(self, obj: Object) -> None:
         with self._lock:

@@ -110,4 +110,5 @@ def _shared_owners(owners: tuple[OwnerReference, ...]) -> tuple[OwnerReference, 
 
 @cache
 def _decoder(schema: Any) -> Callable[[bytes | msgspec.Raw], Any]:
-    return msgspec.json.Decoder(schema, dec_hook=decode_quantity).decode
+    # The hook runs a dozen times for each pod; a cache hit never enters Python.
+    return msgspec.json.Decoder(schema, dec_hook=lru_cache(4096, typed=True)(decode_quantity)).decode

@@ -3,7 +3,8 @@
 import hashlib
 import math
 import threading
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+import time
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -13,12 +14,12 @@ from prometheus_client.openmetrics.exposition import generate_latest as generate
 from dwx.config import Settings
 from dwx.metrics.catalogue import PROCESS_TABLES, TABLES
 from dwx.metrics.process import ProcessMetrics
-from dwx.metrics.table import Metric, Table
+from dwx.metrics.table import MAX_LABEL_LENGTH, Metric, Table
+from dwx.model.records import changes
 from dwx.model.snapshot import Snapshot
 from dwx.text import MAX_URL_LENGTH
 
-MAX_LABEL_LENGTH = 253
-"""The longest name that Kubernetes allows, so that no name is ever cut."""
+_RENDER_EVERY = 2.0
 
 
 class Exposition:
@@ -30,8 +31,18 @@ class Exposition:
         for cache in self._fixed:
             cache.update(cache.table.rows(Snapshot(cluster=""), settings))
 
+    def follow(self, snapshots: Callable[[], Iterable[Snapshot]]) -> None:
+        """Renders in the background from now on, which leaves a scrape little but joining."""
+
+        def keep_rendering() -> None:
+            while True:
+                self.update(snapshots())
+                time.sleep(_RENDER_EVERY)
+
+        threading.Thread(target=keep_rendering, name="render", daemon=True).start()
+
     def update(self, snapshots: Iterable[Snapshot]) -> None:
-        """Renders what has changed. `render` does so too, but need not if this is called between scrapes."""
+        """Renders what has changed."""
         with self._lock:
             caches = {}
             for snapshot in snapshots:
@@ -63,15 +74,13 @@ class _RenderedTable:
         self._rows: Mapping[Hashable, Any] = {}
 
     def update(self, rows: Mapping[Hashable, Any]) -> None:
-        old, self._rows = self._rows, rows
-        if rows is old:
-            return
-        for key in old.keys() - rows.keys():
-            for lines in self.lines:
-                lines.pop(key, None)
-        for key, row in rows.items():
-            if (before := old.get(key)) is not row and before != row:
+        for key, _, row in changes(self._rows, rows):
+            if row is None:
+                for lines in self.lines:
+                    lines.pop(key, None)
+            else:
                 self._render(key, row)
+        self._rows = rows
 
     def _render(self, key: Hashable, row: Any) -> None:
         shared = [*self._cluster, *map(_label, self.table.labels, self.table.identity(row))]

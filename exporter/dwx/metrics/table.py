@@ -10,6 +10,9 @@ from dwx.model.snapshot import Snapshot
 
 R = TypeVar("R")
 
+MAX_LABEL_LENGTH = 253
+"""The longest name that Kubernetes allows, so that no name is ever cut."""
+
 Value = float | None | Mapping[Any, float | None]
 """A number; None for no series; or numbers by the metric's own labels: a string for one, else a tuple."""
 

@@ -1,7 +1,7 @@
 """A cluster's totals."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from dwx.config import Settings
@@ -9,9 +9,11 @@ from dwx.model.capacity import ClusterSummary, NodeRecord, NodeState, Room
 from dwx.model.core import NODE
 from dwx.model.objects import Object, Ref
 from dwx.model.pod import POD, Pod
-from dwx.model.quantity import Amounts, Resources, is_accelerator, total
+from dwx.model.quantity import Amounts, Resources, is_accelerator
+from dwx.model.records import K, Records, V, changes
 from dwx.model.view import Link, View
 from dwx.model.workload import Workload
+from dwx.nodes.tally import Tally
 from dwx.workloads.devices import reserved_by
 
 
@@ -31,52 +33,81 @@ class HeldAccelerators:
         return Amounts.of(reserved_by(view, view.find(POD, node)), self.settings.accelerators).gpus
 
 
-def summarise(
-    view: View,
-    workloads: Mapping[Ref, Workload],
-    nodes: Mapping[str, NodeRecord],
-    held: Mapping[str, Resources],
-    settings: Settings,
-) -> ClusterSummary:
-    records = list(nodes.values())
-    sees_nodes = view.sees(NODE)
-    sees_pods = all(view.sees(POD, namespace) for namespace in settings.namespaces or ("",))
-    states = dict.fromkeys(NodeState, 0) | Counter(record.state for record in records)
-    requested = [record.requested for record in records if record.requested]
-    # What a failed node once offered cannot be used now.
-    usable = [record.allocatable for record in records if record.state is not NodeState.FAILED]
-    return ClusterSummary(
-        workloads=Counter(workload.type for workload in workloads.values() if not workload.ended),
-        workloads_by_node=_by_node(workloads.values()),
-        nodes=states if sees_nodes else None,
-        capacity=_sum([record.capacity for record in records]) if sees_nodes else None,
-        allocatable=_sum(usable) if sees_nodes else None,
-        requested=_sum(requested) if sees_nodes and view.sees(POD) else None,
-        other_gpus=_outside(workloads.values(), held.values()) if sees_pods else None,
-    )
+class _RoomTally:
+    def __init__(self) -> None:
+        self._basics, self._gpus = Tally(), Tally()
+
+    def add(self, room: Room | None, sign: int) -> None:
+        if room:
+            self._basics.add({"cpu": room.cpu, "memory": room.memory, "disk": room.disk}, sign)
+            self._gpus.add(room.gpus, sign)
+
+    def total(self) -> Room:
+        cpu, memory, disk = map(self._basics.get, ("cpu", "memory", "disk"))
+        return Room(cpu, memory, self._gpus.sums(), disk)
 
 
-def _by_node(workloads: Iterable[Workload]) -> dict[str, dict[str, int]]:
-    result: dict[str, dict[str, int]] = {}
-    for workload in workloads:
-        for node in workload.nodes:
-            counts = result.setdefault(node, {})
-            counts[workload.type] = counts.get(workload.type, 0) + 1
-    return result
+class Summariser:
+    """Adjusts the totals by the records that changed, so that an event costs no more in a large cluster."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._scopes = settings.namespaces or ("",)
+        self._workloads: Mapping[Ref, Workload] = {}
+        self._nodes: Mapping[str, NodeRecord] = {}
+        self._held: Mapping[str, Resources] = {}
+        self._types: Counter[str] = Counter()
+        self._states: Counter[NodeState] = Counter()
+        self._tenants = Records[str, Mapping[str, int]]()
+        self._capacity, self._allocatable, self._requested = _RoomTally(), _RoomTally(), _RoomTally()
+        self._held_gpus, self._workload_gpus = Tally(), Tally()
+
+    def update(
+        self,
+        view: View,
+        workloads: Mapping[Ref, Workload],
+        nodes: Mapping[str, NodeRecord],
+        held: Mapping[str, Resources],
+    ) -> ClusterSummary:
+        tenants: dict[str, Counter[str]] = {}
+        for workload, sign in _terms(self._workloads, workloads):
+            self._types[workload.type] += 0 if workload.ended else sign
+            self._workload_gpus.add(workload.allocated.gpus, sign)
+            for name in workload.nodes:
+                tenants.setdefault(name, Counter(self._tenants.get(name)))[workload.type] += sign
+        for node, sign in _terms(self._nodes, nodes):
+            self._states[node.state] += sign
+            self._capacity.add(node.capacity, sign)
+            # What a failed node once offered cannot be used now.
+            self._allocatable.add(None if node.state is NodeState.FAILED else node.allocatable, sign)
+            self._requested.add(node.requested, sign)
+        for gpus, sign in _terms(self._held, held):
+            self._held_gpus.add(gpus, sign)
+        self._tenants = self._tenants.updated(
+            {name: dict(+counts) or None for name, counts in tenants.items()}
+        )
+        self._workloads, self._nodes, self._held = workloads, nodes, held
+        return self._summary(view)
+
+    def _summary(self, view: View) -> ClusterSummary:
+        sees_nodes, sees_pods = view.sees(NODE), all(view.sees(POD, scope) for scope in self._scopes)
+        # Two workloads that share a claimed device both count it, which could take the rest below zero.
+        inside = self._workload_gpus.sums()
+        other_gpus = {name: max(0.0, n - inside.get(name, 0)) for name, n in self._held_gpus.sums().items()}
+        return ClusterSummary(
+            workloads=dict(+self._types),
+            workloads_by_node=self._tenants,
+            nodes={state: self._states[state] for state in NodeState} if sees_nodes else None,
+            capacity=self._capacity.total() if sees_nodes else None,
+            allocatable=self._allocatable.total() if sees_nodes else None,
+            requested=self._requested.total() if sees_nodes and view.sees(POD) else None,
+            other_gpus=other_gpus if sees_pods else None,
+        )
 
 
-def _outside(workloads: Iterable[Workload], held: Iterable[Resources]) -> Resources:
-    inside = total(workload.allocated.gpus for workload in workloads)
-    return {name: max(0, count - inside.get(name, 0)) for name, count in sorted(total(held).items())}
-
-
-def _sum(rooms: Sequence[Room]) -> Room:
-    def known(values: list[float | None]) -> float | None:
-        return None if None in values else round(sum(filter(None, values)), 3)
-
-    return Room(
-        cpu=known([room.cpu for room in rooms]),
-        memory=known([room.memory for room in rooms]),
-        gpus=dict(sorted(total(room.gpus for room in rooms).items())),
-        disk=known([room.disk for room in rooms]),
-    )
+def _terms(old: Mapping[K, V], new: Mapping[K, V]) -> Iterator[tuple[V, int]]:
+    """What to take away from a sum over `old`, and what to add, to make it one over `new`."""
+    for _, before, after in changes(old, new):
+        if before is not None:
+            yield before, -1
+        if after is not None:
+            yield after, +1

@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping
+from operator import attrgetter
 
 from dwx.config import Settings
-from dwx.metrics.table import Metric, Table, Value, amount_metrics
+from dwx.metrics.table import MAX_LABEL_LENGTH, Metric, Table, Value, amount_metrics
 from dwx.model.objects import Ref
 from dwx.model.snapshot import Snapshot
 from dwx.model.workload import Group, Workload
@@ -33,7 +34,7 @@ def _excess(snapshot: Snapshot, settings: Settings) -> dict[str, int]:
     limit = settings.max_workloads_per_namespace
     if len(snapshot.workloads) <= limit:
         return {}
-    counts = Counter(ref.namespace for ref in snapshot.workloads)
+    counts = Counter(map(attrgetter("namespace"), snapshot.workloads))
     return {namespace: count - limit for namespace, count in counts.items() if count > limit}
 
 
@@ -42,6 +43,12 @@ def _group_metric(suffix: str, help_: str, value: Callable[[Group], float | None
         return {group.name: value(group) for group in _several_groups(workload)}
 
     return Metric(f"dwx_workload_group_{suffix}", help_, by_group, ("group",))
+
+
+def _cut_labels(workload: Workload) -> Value:
+    values = {label: getattr(workload, label) for label in ("owner", "source", "team", "queue")}
+    values["group"] = max((group.name for group in _several_groups(workload)), key=len, default="")
+    return {label: 1 for label, value in values.items() if len(value) > MAX_LABEL_LENGTH}
 
 
 def _several_groups(workload: Workload) -> tuple[Group, ...]:
@@ -115,6 +122,12 @@ WORKLOADS = Table[Workload](
             "1 with the link to its logs, where the setting logs_url gives one.",
             lambda w: {w.logs_url: 1} if w.logs_url else None,
             ("logs_url",),
+        ),
+        Metric(
+            "dwx_workload_label_cut",
+            f"1 for each of its labels whose value was longer than {MAX_LABEL_LENGTH} characters, and was cut.",
+            _cut_labels,
+            ("label",),
         ),
     ),
 )

@@ -1,0 +1,31 @@
+"""Lets a workload that has ended, and holds nothing, leave the view after a while."""
+
+from collections.abc import Mapping
+
+from dwx.model.objects import Ref
+from dwx.model.records import Records, changes
+from dwx.model.workload import Workload
+
+
+class Retention:
+    def __init__(self, seconds: float | None) -> None:
+        """None keeps everything."""
+        self._seconds = seconds
+        self._derived: Mapping[Ref, Workload] = {}
+        self._kept = Records[Ref, Workload]()
+        self._expiries: dict[Ref, float] = {}
+
+    def apply(self, derived: Mapping[Ref, Workload], now: float) -> Mapping[Ref, Workload]:
+        if self._seconds is None:
+            return derived
+        updates: dict[Ref, Workload | None] = {}
+        for ref, _, workload in changes(self._derived, derived):
+            updates[ref] = workload
+            self._expiries.pop(ref, None)
+            if workload and workload.ended and not workload.holds_resources:
+                self._expiries[ref] = (workload.finished or workload.created or now) + self._seconds
+        for ref in [ref for ref, expiry in self._expiries.items() if expiry <= now]:
+            updates[ref] = None
+            del self._expiries[ref]
+        self._derived, self._kept = derived, self._kept.updated(updates)
+        return self._kept
