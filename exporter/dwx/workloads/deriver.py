@@ -1,19 +1,21 @@
 """Finds which objects make up each workload, and builds its record."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from dwx.config import Settings
-from dwx.model.core import NAMESPACE
+from dwx.model.core import JOB, NAMESPACE, Job
 from dwx.model.kueue import KUEUE_WORKLOAD
 from dwx.model.objects import Kind, Object, Ref
 from dwx.model.pod import POD, Pod
 from dwx.model.view import Link, View
 from dwx.model.workload import Workload
-from dwx.workloads import frameworks, routes
-from dwx.workloads.appwrapper import APP_WRAPPER, wrapper_of
-from dwx.workloads.framework import Family, Framework
+from dwx.workloads import devices, frameworks, routes
+from dwx.workloads.appwrapper import APP_WRAPPER, AppWrapper, stand_in, wrapper_of
+from dwx.workloads.framework import Description, Family, Framework
+from dwx.workloads.frameworks.job import pod_made_by
+from dwx.workloads.linker import Linker
 from dwx.workloads.record import build_record
 
 
@@ -32,44 +34,89 @@ class WorkloadDeriver:
     def kinds(self) -> tuple[Kind[Object], ...]:
         """Every kind that it reads."""
         own = (kind for each in self.frameworks for kind in each.kinds + each.parts if kind.plural)
-        return tuple(dict.fromkeys((POD, NAMESPACE, *own, APP_WRAPPER, *routes.KINDS, KUEUE_WORKLOAD)))
+        return tuple(
+            dict.fromkeys((POD, NAMESPACE, *own, APP_WRAPPER, *routes.KINDS, *devices.KINDS, KUEUE_WORKLOAD))
+        )
 
     @cached_property
     def _framework_of(self) -> dict[Kind[Object], Framework]:
         return {kind: framework for framework in self.frameworks for kind in framework.kinds}
 
-    def link(self, obj: Object) -> Link | None:
-        for framework in self.frameworks:
-            if link := framework.link(obj):
-                return link
-        return None
+    @cached_property
+    def _parent_kinds(self) -> tuple[Kind[Object], ...]:
+        return tuple(kind for kind in self._framework_of if kind.index)
+
+    @cached_property
+    def link(self) -> Callable[[Object], Link | None]:
+        return Linker(frameworks.in_claiming_order(self.settings.frameworks)).link
+
+    def kind_named(self, group: str, name: str) -> Kind[Object] | None:
+        """The kind, if its objects can be workloads."""
+        return next((kind for kind in self._framework_of if (kind.group, kind.name) == (group, name)), None)
 
     def subjects(self, obj: Object, link: Link | None) -> list[Ref]:
         """The workloads that may exist because this object does."""
         refs = [link.parent, link.otherwise] if link else []
         if obj.kind in self._framework_of:
             refs.append(obj.ref)
+        elif isinstance(obj, AppWrapper):
+            for group, kind_name, namespace, name in obj.templates:
+                refs += [Ref(kind, namespace, name)] if (kind := self.kind_named(group, kind_name)) else []
         return [ref for ref in refs if ref and ref.kind in self._framework_of]
 
     def derive(self, view: View, ref: Ref) -> Workload | None:
         family = self.family(view, ref)
-        description = family and self._framework_of[ref.kind].describe(family)
+        description = family and self.describe(family)
         if not (family and description):
             return None
         return build_record(family, description, self.settings, self.cluster, self.stop_page)
 
+    def describe(self, family: Family) -> Description | None:
+        description = self._framework_of[family.ref.kind].describe(family)
+        if description and family.wrapper and family.wrapper.spec.suspend:
+            return replace(description, suspended=True, queued_as_pods=False)
+        return description
+
     def family(self, view: View, ref: Ref) -> Family | None:
         """None unless `ref` is an outermost object, or the name that some pods go by."""
         root = view.get(*ref)
-        if root and (link := self.link(root)) and _parent(view, link):
+        if self._is_part(view, root) if root else self._adopter(view, ref):
             return None
-        below = list(_descendants(view, ref, {ref}))
+        wrapper = wrapper_of(view, ref)
+        if wrapper and not root:
+            root = stand_in(wrapper, ref)
+        tops = [ref, *self._absent_children(view, root)]
+        seen = set(tops)
+        below = [obj for top in tops for obj in _descendants(view, top, seen)]
         pods = sorted((obj for obj in below if isinstance(obj, Pod)), key=lambda pod: pod.name)
         parts = tuple(obj for obj in below if not isinstance(obj, Pod))
         # A worker group whose cluster does not exist is no workload, but a RayJob's cluster always is one.
-        if root or pods or any(part.kind in self._framework_of or not ref.kind.plural for part in parts):
-            return Family(ref, root, parts, tuple(pods), view, wrapper_of(view, ref))
+        if root or pods or any(_stands_alone(part, ref, self._framework_of) for part in parts):
+            return Family(ref, root, parts, tuple(pods), view, wrapper, self.settings.accelerators)
         return None
+
+    def _is_part(self, view: View, obj: Object) -> bool:
+        if (link := self.link(obj)) and _parent(view, link):
+            return True
+        # A Job whose pods go to another workload would be a second, empty row for the same work.
+        return isinstance(obj, Job) and not obj.spec.suspend and self.link(pod_made_by(obj)) is not None
+
+    def _adopter(self, view: View, ref: Ref) -> Ref | None:
+        """Who names this as its child. That keeps the pods of an unseen or deleted child in the family."""
+        if ref.kind.plural:
+            return next((obj.ref for kind in self._parent_kinds for obj in view.find(kind, ref)), None)
+        return None
+
+    def _absent_children(self, view: View, root: Object | None) -> list[Ref]:
+        if not (root and root.kind.index):
+            return []
+        absent = (ref for ref in root.kind.index(root) if isinstance(ref, Ref) and not view.get(*ref))
+        return [ref for ref in absent if self._adopter(view, ref) == root.ref]
+
+
+def _stands_alone(part: Object, ref: Ref, workload_kinds: Container[Kind[Object]]) -> bool:
+    """Whether a part makes a workload even with no pods and no object above it."""
+    return not ref.kind.plural or (part.kind in workload_kinds and part.kind is not JOB)
 
 
 def _parent(view: View, link: Link) -> Ref | None:

@@ -24,7 +24,8 @@ def name_of(template: Template) -> str:
 
 def as_made_by(holder: Object, template: Template, kind: Kind[T]) -> T:
     """The object as the holder's controller would create it. It borrows the holder's uid and age."""
-    obj = salvaged(template, kind.schema, [])
+    problems: list[str] = []
+    obj = salvaged(template, kind.schema, problems)
     api_version = f"{holder.kind.group}/{holder.kind.versions[0]}"
     metadata = replace(
         obj.metadata,
@@ -34,4 +35,4 @@ def as_made_by(holder: Object, template: Template, kind: Kind[T]) -> T:
         creation_timestamp=holder.metadata.creation_timestamp,
         owner_references=(OwnerReference(api_version, holder.kind.name, holder.name, holder.uid, True),),
     )
-    return replace(obj, metadata=metadata, _kind=kind)
+    return replace(obj, metadata=metadata, _kind=kind, problems=tuple(problems))

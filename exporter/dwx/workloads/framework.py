@@ -1,14 +1,20 @@
 """What a framework's file provides. All that frameworks have in common is done elsewhere, once."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from dwx.model.objects import Kind, Object, Ref, T
+from dwx.model.objects import Kind, Object, Ref, Status, T, seconds
 from dwx.model.pod import Pod
 from dwx.model.view import Link, View
 from dwx.model.workload import Phase, PodSet, Role
 from dwx.workloads.appwrapper import AppWrapper
+
+_ABOUT_ONE_POD = re.compile(
+    r"\.(containers|initContainers|sidecars|resources\w*|overhead|volumes|metadata|config|sparkConf"
+    r"|nodeSelector|affinity|tolerations|core\w*|memory\w*)\b"
+)
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,8 @@ class Family:
     """Sorted by name."""
     view: View
     wrapper: AppWrapper | None = None
+    accelerators: tuple[str, ...] = ()
+    """The resource names that the settings add to the known ones."""
 
     def of(self, kind: Kind[T]) -> list[T]:
         objects: list[Any] = [self.root, *self.parts]
@@ -45,6 +53,10 @@ class Dashboard(NamedTuple):
     """A pod to forward to, where the Service may not exist."""
     pod_port: int | None = None
     """The container's port, where the Service's differs."""
+    proxies: tuple[str, ...] = ()
+    """Services of a sign-in proxy in front of it, on whichever port."""
+    url: str = ""
+    """The address that its operator has published."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +70,8 @@ class Description:
     pod_sets: tuple[PodSet, ...] | None = None
     """What the spec asks for, also while suspended. None when there is no spec."""
     suspended: bool = False
+    queued_as_pods: bool = False
+    """Kueue holds back its pods and never suspends it, so a suspension is its owner's doing."""
     stopping: bool = False
     outcome: Phase | None = None
     finished: float | None = None
@@ -69,10 +83,13 @@ class Description:
 @dataclass(frozen=True, kw_only=True)
 class Framework:
     name: str
+    """The `type` of its workloads."""
     kinds: tuple[Kind[Object], ...]
-    """The kinds that can be a workload."""
+    """The kinds that can be a workload. The `index` of one gives the refs of the children that it names."""
     parts: tuple[Kind[Object], ...] = ()
     """Other kinds that it reads."""
+    pod_labels: tuple[str, ...] = ()
+    """`link` sees only the pods that have one of these label keys, or an owner of one of the kinds above."""
     link: Callable[[Object], Link | None]
     """What an object is part of. The first framework to answer has it."""
     describe: Callable[[Family], Description | None]
@@ -90,3 +107,23 @@ def link_by_owner(obj: Object, *kinds: Kind[Object]) -> Link | None:
         if owner := obj.owner_of_kind(kind):
             return Link(Ref(kind, obj.namespace, owner.name), owner.uid)
     return None
+
+
+def link_by_label(obj: Object, kind: Kind[Object], key: str) -> Link | None:
+    """A link to the object's owner of this kind, else to the one that a label names."""
+    name = obj.labels.get(key)
+    return link_by_owner(obj, kind) or (Link(Ref(kind, obj.namespace, name)) if name else None)
+
+
+def has_readable_counts(obj: Object) -> bool:
+    """False when part of the spec was left out that may have said how many pods it wants."""
+    paths = (problem.partition(" ")[0] for problem in obj.problems)
+    return not any(path.startswith("spec") and not _ABOUT_ONE_POD.search(path) for path in paths)
+
+
+def ending(status: Status | None, success: str) -> tuple[Phase | None, float | None]:
+    """How and when a job ended, by its conditions. Every operator has a word of its own for success."""
+    for type_, outcome in (("Failed", Phase.FAILED), (success, Phase.SUCCEEDED)):
+        if status and (condition := status.condition(type_)) and condition.holds:
+            return outcome, seconds(condition.last_transition_time)
+    return None, None

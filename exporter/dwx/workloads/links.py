@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from string import Formatter
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 from dwx.model.workload import PortForward
 from dwx.text import is_web_url
@@ -21,9 +21,13 @@ def dashboard_url(
             return url
     if url := fill_template(template, values):
         return url
-    if dashboard and (base := routes.url_of(family.view, family.ref.namespace, dashboard)):
-        return base + dashboard.page
-    return ""
+    if dashboard is None:
+        return ""
+    if is_web_url(dashboard.url) and not routes.is_internal(urlsplit(dashboard.url).hostname or ""):
+        return dashboard.url
+    base = routes.url_of(family.view, family.ref.namespace, dashboard)
+    # A notebook serves under its own prefix, which some routes spell out and others do not.
+    return base if not base or base.endswith(f"/{dashboard.page}") else base + dashboard.page
 
 
 def fill_template(template: str, values: Mapping[str, str]) -> str:

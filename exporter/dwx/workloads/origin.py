@@ -1,29 +1,42 @@
 """Whose a workload is, and where it came from."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from dwx.config import Settings
 from dwx.model.core import NAMESPACE
-from dwx.model.objects import Object
+from dwx.model.objects import Object, Ref
 from dwx.model.view import View
 from dwx.workloads.framework import Family
+from dwx.workloads.frameworks.jupyterhub import is_server
+from dwx.workloads.frameworks.katib import EXPERIMENT, EXPERIMENT_LABEL, TRIAL
+from dwx.workloads.frameworks.notebook import NOTEBOOK, NOTEBOOK_LABEL
+from dwx.workloads.frameworks.pipeline import RUN_LABEL, WORKFLOW, WORKFLOW_LABEL
 
 _SOURCE_KEYS = ("dwx/source", "hyperplane.dev/source")
 _SOURCE_BY_OWNER = {
-    ("kubeflow.org", "Notebook"): "session",
-    ("kubeflow.org", "Trial"): "tuning",
-    ("argoproj.io", "Workflow"): "pipeline",
+    (NOTEBOOK.group, NOTEBOOK.name): "session",
+    (TRIAL.group, TRIAL.name): "tuning",
+    (WORKFLOW.group, WORKFLOW.name): "pipeline",
 }
-# The CodeFlare SDK records the notebook that it ran in as /notebook/<namespace>/<name>.
+# Labels that name the maker, where no owner reference leads to it.
+_MAKER_LABELS = (
+    (EXPERIMENT_LABEL, EXPERIMENT, "tuning"),
+    (WORKFLOW_LABEL, WORKFLOW, "pipeline"),
+    (NOTEBOOK_LABEL, NOTEBOOK, "session"),
+)
+# The CodeFlare SDK records the notebook that it ran in.
 _MANAGED_BY = "app.kubernetes.io/managed-by"
+_NOTEBOOK_PREFIX = re.compile(r"/notebook/([^/]+)/([^/]+)/?")
 _MOST_OWNERS = 16
 
 
 class Origin:
     def __init__(self, family: Family) -> None:
         self._family = family
-        own = [family.root] if family.root else list(family.parts)
-        self._lineage = _with_owners(family.view, own or family.pods[:1])
+        own = [family.root] if family.root else list(family.parts[:_MOST_OWNERS])
+        self._lineage = _lineage(family.view, own or family.pods[:1])
         # With only pods to go by, the first stands for the object; it comes again among the pods.
         self._holders = [*self._lineage, *family.pods, *family.parts]
 
@@ -50,13 +63,7 @@ class Origin:
     def source(self) -> str:
         if written := self.tag(*_SOURCE_KEYS):
             return written
-        for obj in self._lineage:
-            if obj.annotations.get(_MANAGED_BY, "").startswith("/notebook/"):
-                return "session"
-            for owner in obj.owners:
-                if source := _SOURCE_BY_OWNER.get((owner.group, owner.kind)):
-                    return source
-        return ""
+        return next(filter(None, map(_source_of, self._lineage)), "")
 
     def _namespace_tag(self, keys: Iterable[str]) -> str:
         namespace = self._family.view.get(NAMESPACE, "", self._family.ref.namespace)
@@ -70,6 +77,29 @@ def _first_tag(holders: list[Object], keys: Iterable[str]) -> str:
             if (key in metadata.annotations or key in metadata.labels) and (value := obj.tag(key)):
                 return value
     return ""
+
+
+def _source_of(obj: Object) -> str:
+    by_owner = (_SOURCE_BY_OWNER.get((owner.group, owner.kind)) for owner in obj.owners)
+    by_mark = (source for _, source in _makers(obj))
+    if source := next(filter(None, chain(by_owner, by_mark)), ""):
+        return source
+    return "session" if is_server(obj) else "pipeline" if RUN_LABEL in obj.labels else ""
+
+
+def _makers(obj: Object) -> Iterator[tuple[Ref, str]]:
+    for key, kind, source in _MAKER_LABELS:
+        if name := obj.labels.get(key):
+            yield Ref(kind, obj.namespace, name), source
+    if match := _NOTEBOOK_PREFIX.fullmatch(obj.annotations.get(_MANAGED_BY, "")):
+        yield Ref(NOTEBOOK, match[1], match[2]), "session"
+
+
+def _lineage(view: View, objects: Iterable[Object]) -> list[Object]:
+    """The objects, then their owners, nearest first, then the notebook or run that made any of those."""
+    lineage = _with_owners(view, objects)
+    makers = dict.fromkeys(ref for obj in lineage for ref, _ in _makers(obj))
+    return lineage + _with_owners(view, filter(None, (view.get(*ref) for ref in makers)))
 
 
 def _with_owners(view: View, objects: Iterable[Object]) -> list[Object]:

@@ -9,7 +9,7 @@ from dwx.model.pod import Pod
 from dwx.model.view import View
 from dwx.model.workload import PodSet, Role
 from dwx.workloads.appwrapper import wrapper_of
-from dwx.workloads.framework import Family
+from dwx.workloads.framework import Description, Family
 
 _ADMISSION_GATE = "kueue.x-k8s.io/admission"
 _WORKLOAD_NAME_LABELS = ("kueue.x-k8s.io/prebuilt-workload-name", "kueue.x-k8s.io/pod-group-name")
@@ -54,12 +54,13 @@ def queue_label(family: Family) -> str:
     return next((obj.labels[QUEUE_LABEL] for obj in holders if obj.labels.get(QUEUE_LABEL)), "")
 
 
-def queueing_of(family: Family, suspended: bool) -> Queueing:
+def queueing_of(family: Family, description: Description) -> Queueing:
     label = queue_label(family)
     workload = kueue_workload_for(family.view, family.ref, [part.ref for part in family.parts], family.pods)
     if not workload:
         gated = any(_gated(pod) for pod in family.pods if pod.alive)
-        return Queueing(label, waiting=gated or (suspended and bool(label)))
+        held = description.suspended and not description.queued_as_pods
+        return Queueing(label, waiting=gated or (held and bool(label)))
     spec = workload.spec
     # A wrapper's Workload asks for all of its components, and this may be one of several.
     shared = family.wrapper and len(family.wrapper.spec.components) > 1

@@ -1,6 +1,7 @@
 """Puts a family and its framework's description together into a `Workload`."""
 
 import shlex
+from dataclasses import replace
 from datetime import UTC, datetime
 from urllib.parse import urlencode
 
@@ -10,10 +11,12 @@ from dwx.model.quantity import UNKNOWN_AMOUNTS, Amounts
 from dwx.model.workload import PROTECTED, UNKNOWN_OWNER, Member, Workload
 from dwx.workloads import links, sizing
 from dwx.workloads.devices import reserved_by
-from dwx.workloads.framework import Description, Family
+from dwx.workloads.framework import Description, Family, has_readable_counts
 from dwx.workloads.origin import Origin
 from dwx.workloads.phase import finish_time, phase_of
 from dwx.workloads.queueing import queueing_of
+
+_LEADING_ROLES = ("head", "scheduler", "runner", "driver", "launcher", "master", "chief", "leader")
 
 
 def build_record(
@@ -24,12 +27,15 @@ def build_record(
     members = tuple(Member(pod, description.role(pod)) for pod in family.pods)
     origin = Origin(family)
     owner = origin.owner(settings, description.owner)
-    queueing = queueing_of(family, description.suspended)
+    queueing = queueing_of(family, description)
     phase = phase_of(family, description, queueing, sees_pods)
-    groups = sizing.groups_of(members, description.pod_sets, accelerators, sees_pods)
+    groups = sizing.groups_of(family, members, description.pod_sets, sees_pods)
+    counted = description.pod_sets
+    if not all(map(has_readable_counts, filter(None, (family.root, *family.parts)))):
+        counted, groups = None, tuple(replace(group, desired=None) for group in groups)
     workers = [member.pod for member in members if member.role.is_worker and member.pod.alive]
     held = reserved_by(family.view, family.pods)
-    waiting = sizing.waiting_for(family.pods, queueing, description.pod_sets or ())
+    waiting = None if description.outcome else sizing.waiting_for(family, queueing, counted or ())
     oldest = family.root or min(family.pods or family.parts, key=lambda obj: (obj.created or 0, obj.name))
     protected = any(obj.tag(PROTECTED).lower() == "true" for obj in (oldest, *family.parts, *family.pods))
     values = {
@@ -39,6 +45,7 @@ def build_record(
         "owner": owner,
         "cluster": cluster,
         "component_id": origin.tag("hyperplane.dev/component-id"),
+        "run_id": origin.tag("pipeline/runid"),
     }
     template = settings.dashboard_urls.get(description.type, "")
     dashboard_url = links.dashboard_url(family, description.dashboard, template, values)
@@ -59,7 +66,7 @@ def build_record(
         expected_until=_date(origin.tag("dwx/expected-until")),
         workers=len(workers) if sees_pods else None,
         workers_ready=sum(pod.ready for pod in workers) if sees_pods else None,
-        workers_desired=sizing.desired_workers(description.pod_sets),
+        workers_desired=sizing.desired_workers(counted),
         worker=sizing.main_size(groups),
         groups=groups,
         allocated=Amounts.of(held, accelerators) if sees_pods else UNKNOWN_AMOUNTS,
@@ -85,9 +92,13 @@ def _query(**values: str) -> str:
 def _logs_command(members: tuple[Member, ...]) -> str:
     if not members:
         return ""
-    # The head or the launcher tells the most.
-    pod = min(members, key=lambda member: (member.role.is_worker, member.pod.deleting)).pod
+    pod = min(members, key=_least_telling).pod
     return shlex.join(["kubectl", "logs", "-n", pod.namespace, pod.name, "--all-containers"])
+
+
+def _least_telling(member: Member) -> tuple[bool, ...]:
+    pod, role = member
+    return role.name not in _LEADING_ROLES, not role.is_worker, pod.deleting, pod.phase == "Succeeded"
 
 
 def _date(text: str) -> float | None:

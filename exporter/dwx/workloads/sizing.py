@@ -6,11 +6,13 @@ from collections.abc import Sequence
 from dwx.model.pod import Pod
 from dwx.model.quantity import UNKNOWN_AMOUNTS, Amounts, Resources, times, total
 from dwx.model.workload import Group, Member, PodSet
+from dwx.workloads import devices
+from dwx.workloads.framework import Family
 from dwx.workloads.queueing import Queueing
 
 
 def groups_of(
-    members: Sequence[Member], pod_sets: Sequence[PodSet] | None, accelerators: Sequence[str], sees_pods: bool
+    family: Family, members: Sequence[Member], pod_sets: Sequence[PodSet] | None, sees_pods: bool
 ) -> tuple[Group, ...]:
     pods: dict[str, list[Pod]] = {}
     asked: dict[str, list[PodSet]] = {}
@@ -26,17 +28,23 @@ def groups_of(
             workers=len(pods.get(name, ())) if sees_pods else None,
             ready=sum(pod.ready for pod in pods.get(name, ())) if sees_pods else None,
             desired=None if pod_sets is None else desired_workers(asked.get(name, ())),
-            size=Amounts.of(_size(pods.get(name, ()), asked.get(name, ())), accelerators, unset=None),
+            size=Amounts.of(
+                _size(family, pods.get(name, ()), asked.get(name, ())), family.accelerators, unset=None
+            ),
         )
         for name in sorted({*pods, *asked})
     )
 
 
-def _size(pods: Sequence[Pod], pod_sets: Sequence[PodSet]) -> Resources:
+def _size(family: Family, pods: Sequence[Pod], pod_sets: Sequence[PodSet]) -> Resources:
     if pods:  # During a rollout they can differ: the most common size stands for the group.
-        return dict(Counter(frozenset(pod.shape.size.items()) for pod in pods).most_common(1)[0][0])
+        size = Counter(frozenset(pod.shape.size.items()) for pod in pods).most_common(1)[0][0]
+        typical = next(pod for pod in pods if pod.shape.size.items() == size)
+        return total([dict(size), devices.claimed_by(family.view, typical)])
     shape = max(pod_sets, key=lambda pod_set: pod_set.replicas).shape
-    return shape.size if shape else {}
+    if shape is None:
+        return {}
+    return total([shape.size, devices.asked_by(family.view, family.ref.namespace, [(shape, 1)])])
 
 
 def desired_workers(pod_sets: Sequence[PodSet] | None) -> int | None:
@@ -49,12 +57,11 @@ def main_size(groups: Sequence[Group]) -> Amounts:
     return min(groups, key=lambda group: (-(group.workers or 0), -(group.desired or 0), group.name)).size
 
 
-def waiting_for(pods: Sequence[Pod], queueing: Queueing, pod_sets: Sequence[PodSet]) -> Resources | None:
-    if unscheduled := [pod.requests for pod in pods if pod.waiting]:
-        return total(unscheduled)
-    if not queueing.waiting or any(pod.alive for pod in pods):
+def waiting_for(family: Family, queueing: Queueing, pod_sets: Sequence[PodSet]) -> Resources | None:
+    asked = [(pod.shape, 1) for pod in family.pods if pod.waiting]
+    if queueing.waiting and not any(pod.alive for pod in family.pods):
+        asked = [(each.shape, each.replicas) for each in queueing.pod_sets or pod_sets if each.shape]
+    if not asked:
         return None
-    asked = [
-        times(each.shape.requests, each.replicas) for each in queueing.pod_sets or pod_sets if each.shape
-    ]
-    return total(asked) if asked else None
+    claimed = devices.asked_by(family.view, family.ref.namespace, asked, still_to_grant=True)
+    return total([*(times(shape.requests, count) for shape, count in asked), claimed])

@@ -2,18 +2,50 @@
 
 from dwx.config.frameworks import Frameworks
 from dwx.workloads.framework import Framework
-from dwx.workloads.frameworks import dask, dask_gateway, dask_pods, job, kuberay, ray_pods
+from dwx.workloads.frameworks import (
+    custom,
+    dask,
+    dask_gateway,
+    dask_pods,
+    job,
+    jobset,
+    jupyterhub,
+    katib,
+    kserve,
+    kuberay,
+    lws,
+    notebook,
+    pipeline,
+    ray_pods,
+    spark,
+    trainer,
+    training,
+)
 
 # A pod can carry the labels of several frameworks; the first of these to claim it has it.
-BUILT_IN = (
+_ENGINES = (
     kuberay.FRAMEWORK,
     ray_pods.FRAMEWORK,
     dask_gateway.FRAMEWORK,
     dask.FRAMEWORK,
     dask_pods.FRAMEWORK,
-    job.FRAMEWORK,
+    *training.FRAMEWORKS,
+    trainer.FRAMEWORK,
+    jobset.FRAMEWORK,
+    lws.FRAMEWORK,
+    spark.FRAMEWORK,
+    kserve.FRAMEWORK,
 )
+# These start other work and hand their labels down to it, so they come after in-house frameworks too.
+_HOSTS = (katib.FRAMEWORK, pipeline.FRAMEWORK, notebook.FRAMEWORK, jupyterhub.FRAMEWORK)
 
 
 def enabled(settings: Frameworks) -> tuple[Framework, ...]:
-    return BUILT_IN
+    return tuple(each for each in in_claiming_order(settings) if each.name not in settings.disabled)
+
+
+def in_claiming_order(settings: Frameworks) -> tuple[Framework, ...]:
+    """One that is switched off still claims what no other wants, or its Jobs would show as plain ones."""
+    in_house = (custom.framework(name, rules) for name, rules in settings.custom.items())
+    ordered = sorted((*_ENGINES, *in_house, *_HOSTS), key=lambda each: each.name in settings.disabled)
+    return (*ordered, job.FRAMEWORK)

@@ -82,7 +82,9 @@ class DaskJob(Object, frozen=True):
 
 DASK_CLUSTER = Kind(_GROUP, "DaskCluster", "daskclusters", DaskCluster)
 DASK_WORKER_GROUP = Kind(_GROUP, "DaskWorkerGroup", "daskworkergroups", DaskWorkerGroup)
-DASK_JOB = Kind(_GROUP, "DaskJob", "daskjobs", DaskJob)
+DASK_JOB = Kind(
+    _GROUP, "DaskJob", "daskjobs", DaskJob, index=lambda job: [Ref(DASK_CLUSTER, job.namespace, job.name)]
+)
 
 
 def _link(obj: Object) -> Link | None:
@@ -152,5 +154,10 @@ def _outcome(family: Family, job: DaskJob | None, cluster: DaskCluster | None) -
 
 
 FRAMEWORK = Framework(
-    name="dask", kinds=(DASK_CLUSTER, DASK_JOB), parts=(DASK_WORKER_GROUP,), link=_link, describe=_describe
+    name="dask",
+    kinds=(DASK_CLUSTER, DASK_JOB),
+    parts=(DASK_WORKER_GROUP,),
+    pod_labels=(CLUSTER_LABEL,),
+    link=_link,
+    describe=_describe,
 )

@@ -83,4 +83,6 @@ def _describe(family: Family) -> Description:
     )
 
 
-FRAMEWORK = Framework(name="dask", kinds=(GATEWAY_CLUSTER,), link=_link, describe=_describe)
+FRAMEWORK = Framework(
+    name="dask", kinds=(GATEWAY_CLUSTER,), pod_labels=(_CLUSTER_LABEL,), link=_link, describe=_describe
+)

@@ -75,4 +75,11 @@ def _dashboard(family: Family) -> Dashboard | None:
     return Dashboard(services, port, "http-dashboard", DASHBOARD_PAGE, pod.name, DASHBOARD_PORT)
 
 
-FRAMEWORK = Framework(name="dask", kinds=(DASK_PODS,), parts=(DEPLOYMENT,), link=_link, describe=_describe)
+FRAMEWORK = Framework(
+    name="dask",
+    kinds=(DASK_PODS,),
+    parts=(DEPLOYMENT,),
+    pod_labels=(CLUSTER_LABEL, "release"),
+    link=_link,
+    describe=_describe,
+)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from dwx.model.core import JOB
-from dwx.model.objects import Count, Kind, Object, Slim, Status, Time, seconds
+from dwx.model.objects import Count, Kind, Object, Ref, Slim, Status, Time, seconds
 from dwx.model.pod import Pod
 from dwx.model.podspec import Named, PodTemplate
 from dwx.model.view import Link
@@ -128,10 +128,18 @@ class RayService(Object, frozen=True):
     status: ServiceStatus = ServiceStatus()
 
 
+def _own_cluster(parent: RayJob | RayService) -> list[Ref]:
+    if isinstance(parent, RayService):
+        name = parent.status.active_service_status.ray_cluster_name
+    else:
+        name = "" if parent.borrowed_cluster else parent.status.ray_cluster_name
+    return [Ref(RAY_CLUSTER, parent.namespace, name)] if name else []
+
+
 _VERSIONS = ("v1", "v1alpha1")
 RAY_CLUSTER = Kind("ray.io", "RayCluster", "rayclusters", RayCluster, versions=_VERSIONS)
-RAY_JOB = Kind("ray.io", "RayJob", "rayjobs", RayJob, versions=_VERSIONS)
-RAY_SERVICE = Kind("ray.io", "RayService", "rayservices", RayService, versions=_VERSIONS)
+RAY_JOB = Kind("ray.io", "RayJob", "rayjobs", RayJob, versions=_VERSIONS, index=_own_cluster)
+RAY_SERVICE = Kind("ray.io", "RayService", "rayservices", RayService, versions=_VERSIONS, index=_own_cluster)
 
 
 def _link(obj: Object) -> Link | None:
@@ -198,9 +206,15 @@ def _dashboard(family: Family, cluster_name: str, specs: list[ClusterSpec]) -> D
     stable = [] if family.ref.kind is RAY_CLUSTER else [f"{family.ref.name}-head-svc"]
     spec = cluster.spec if cluster else next(iter(specs), ClusterSpec())
     port = spec.head_group_spec.template.shape.port("dashboard") or DASHBOARD_PORT
-    return Dashboard(tuple(dict.fromkeys([own, *stable])), port, "dashboard")
+    proxies = (f"{cluster_name}-oauth",)  # CodeFlare's
+    return Dashboard(tuple(dict.fromkeys([own, *stable])), port, "dashboard", proxies=proxies)
 
 
 FRAMEWORK = Framework(
-    name="ray", kinds=(RAY_CLUSTER, RAY_JOB, RAY_SERVICE), parts=(JOB,), link=_link, describe=_describe
+    name="ray",
+    kinds=(RAY_CLUSTER, RAY_JOB, RAY_SERVICE),
+    parts=(JOB,),
+    pod_labels=(CLUSTER_LABEL, "ray.io/originated-from-crd"),
+    link=_link,
+    describe=_describe,
 )

@@ -35,4 +35,4 @@ def _describe(family: Family) -> Description:
     )
 
 
-FRAMEWORK = Framework(name="ray", kinds=(RAY_PODS,), link=_link, describe=_describe)
+FRAMEWORK = Framework(name="ray", kinds=(RAY_PODS,), pod_labels=(TYPE_LABEL,), link=_link, describe=_describe)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from dwx.model.objects import Object
+from dwx.model.view import View
 from dwx.text import is_web_url
 from dwx.workloads.framework import Dashboard
 
@@ -20,26 +21,43 @@ class Entry(NamedTuple):
     service: str
     port: int | str | None
     """A number, a name, or None for any port."""
+    public_port: int | None = None
 
     def leads_to(self, namespace: str, service: str, dashboard: Dashboard) -> bool:
         right_port = not self.port or self.port in (dashboard.port, dashboard.pod_port, dashboard.port_name)
-        return (self.namespace, self.service) == (namespace, service) and right_port
+        return (self.namespace, self.service) == (namespace, service) and (
+            right_port or service in dashboard.proxies
+        )
 
     @property
     def url(self) -> str:
-        """Nothing where the host is missing or a wildcard."""
+        """Nothing where the host is missing, a wildcard, or known only inside the cluster."""
         folder = _PATTERN_START.split(self.path.removeprefix("^"), maxsplit=1)[0].strip("/")
-        url = f"{'https' if self.tls else 'http'}://{self.host}/{folder}{'/' if folder else ''}"
-        return url if _HOST.fullmatch(self.host) and is_web_url(url) else ""
+        scheme, usual_port = ("https", 443) if self.tls else ("http", 80)
+        port = "" if self.public_port in (None, usual_port) else f":{self.public_port}"
+        url = f"{scheme}://{self.host}{port}/{folder}{'/' if folder else ''}"
+        return url if _HOST.fullmatch(self.host) and not is_internal(self.host) and is_web_url(url) else ""
 
 
 class Router(Object, frozen=True):
     def entries(self) -> Iterable[Entry]:
         raise NotImplementedError
 
+    def published(self, view: View, entry: Entry) -> Iterable[Entry]:
+        """An entry as the outside sees it, where a gateway has a say in the host and the scheme."""
+        return (entry,)
+
 
 def services_behind(router: Router) -> set[tuple[str, str]]:
     return {(entry.namespace, entry.service) for entry in router.entries()}
+
+
+def is_internal(host: str) -> bool:
+    return host.endswith((".svc", ".cluster.local"))
+
+
+def as_host(address: str) -> str:
+    return f"[{address}]" if ":" in address else address
 
 
 def covers(pattern: str, host: str) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from dwx.model.objects import Kind, Slim
-from dwx.workloads.routes.entry import Entry, Router, covers, services_behind
+from dwx.workloads.routes.entry import Entry, Router, as_host, covers, services_behind
 
 
 class _Port(Slim, frozen=True):
@@ -72,7 +72,7 @@ class Ingress(Router, frozen=True):
     def _address(self) -> str:
         """A rule with no host, as KubeRay writes them, answers on the load balancer's address."""
         address = next(iter(self.status.load_balancer.ingress), _Address())
-        return address.hostname or (f"[{address.ip}]" if ":" in address.ip else address.ip)
+        return address.hostname or as_host(address.ip)
 
 
 INGRESS = Kind("networking.k8s.io", "Ingress", "ingresses", Ingress, index=services_behind)
