@@ -7,6 +7,8 @@ from flask import Blueprint, Response, request
 from dwx.fleet import Fleet
 from dwx.metrics.exposition import Exposition
 
+PATHS = ("/metrics", "/healthz", "/readyz")
+
 _TEXT = "text/plain; version=0.0.4; charset=utf-8"
 _OPENMETRICS = "application/openmetrics-text; version=1.0.0; charset=utf-8"
 

@@ -1,17 +1,39 @@
 """Runs the application under waitress, which buffers for slow clients so that they hold no thread."""
 
 import errno
+import logging
 import signal
 import socket
 from contextlib import suppress
+from typing import Any
 
 from flask import Flask
 from waitress.server import create_server
+from waitress.task import ThreadedTaskDispatcher
 
 from dwx.config.values import Address
 from dwx.errors import DwxError
+from dwx.web import monitoring
+from dwx.web.limits import MAX_BODY_BYTES, MAX_HEADER_BYTES
 
-_THREADS = 16
+_THREADS = 32
+_MONITORING_THREADS = 8
+
+
+class _Dispatcher(ThreadedTaskDispatcher):
+    """Scrapes and probes get threads of their own: pages may all be waiting for a slow API server."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.set_thread_count(_THREADS)
+        self._monitoring = ThreadedTaskDispatcher()
+        self._monitoring.set_thread_count(_MONITORING_THREADS)
+
+    def add_task(self, task: Any) -> None:
+        if getattr(task.requests[0], "path", "") in monitoring.PATHS:
+            self._monitoring.add_task(task)
+        else:
+            super().add_task(task)
 
 
 def bind(address: Address) -> socket.socket:
@@ -37,8 +59,18 @@ def address_of(listener: socket.socket) -> Address:
 def run(app: Flask, listener: socket.socket) -> None:
     """Returns on SIGTERM or Ctrl-C, after giving requests under way a moment to finish."""
     server = create_server(
-        app, sockets=[listener], threads=_THREADS, ident="dwx", connection_limit=1000, asyncore_use_poll=True
+        app,
+        _dispatcher=_Dispatcher(),
+        sockets=[listener],
+        ident="dwx",
+        connection_limit=1000,
+        asyncore_use_poll=True,
+        max_request_header_size=MAX_HEADER_BYTES,
+        # Flask enforces the limit itself, with a better message; this stops what is not worth reading.
+        max_request_body_size=64 * MAX_BODY_BYTES,
+        clear_untrusted_proxy_headers=False,  # X-Forwarded-Proto only ever makes a cookie stricter.
     )
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         server.run()

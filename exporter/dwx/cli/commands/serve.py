@@ -2,14 +2,24 @@ from typing import Any
 
 import click
 
-from dwx.cli.options import listen_option, settings_from, source_options
+from dwx.cli.options import listen_option, prometheus_option, settings_from, source_options
 
 
 @click.command("serve")
 @listen_option
+@click.option("--external-url", metavar="URL", help="The address at which browsers reach dwx, path included.")
+@click.option(
+    "--auth",
+    type=click.Choice(["local", "kubernetes", "proxy", "none"]),
+    help="How callers are known.  [default: local on a loopback address, else none]",
+)
+@click.option(
+    "--allow-stop", is_flag=True, default=None, help="Let callers stop Ray clusters. On in local mode."
+)
+@prometheus_option
 @source_options
 def command(**flags: Any) -> None:
-    """Serve metrics for Prometheus at /metrics."""
+    """Serve the pages, the API, and metrics for Prometheus at /metrics."""
     from dwx.cli.serving import serve
     from dwx.fleet import Fleet
 

@@ -1,0 +1,81 @@
+"""`proxy`: a proxy in front has signed the user in, and proves itself with a shared secret."""
+
+import hmac
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from flask import request
+from werkzeug.exceptions import Forbidden, Unauthorized
+
+from dwx.config.access import Access
+from dwx.fleet import Cluster
+from dwx.model.workload import UNKNOWN_OWNER
+from dwx.stop import Plan
+from dwx.web.auth.reviews import Identity, Reviews, Right
+from dwx.web.auth.visitor import ReviewedVisitor, Visitor
+
+SECRET_HEADER = "X-Dwx-Proxy-Secret"
+
+_RESERVED = "system:"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProxyVisitor(ReviewedVisitor):
+    """`name` and `groups` are as the proxy gave them; Kubernetes knows them with its OIDC prefixes."""
+
+    access: Access
+
+    def identity(self, cluster: Cluster) -> Identity:
+        groups = tuple(self.access.group_prefix + group for group in self.groups)
+        return Identity(self.access.user_prefix + self.name, groups)
+
+    def readable(self, cluster: Cluster, rights: Collection[Right]) -> set[Right]:
+        return super().readable(cluster, rights) if self.access.reads_follow_rbac else set(rights)
+
+    def why_not(self, cluster: Cluster, plan: Plan) -> str:
+        access = self.access
+        owns_all = self.name != UNKNOWN_OWNER and set(plan.owners) == {self.name}
+        if set(self.groups) & set(access.stop_groups) or (access.owners_may_stop and owns_all):
+            return ""
+        if refusal := super().why_not(cluster, plan):
+            if access.stop_groups:
+                refusal += f" Members of {', '.join(access.stop_groups)} may {plan.action} any cluster."
+            if access.owners_may_stop:
+                refusal += f" So may the owner of all its parts, which belong to {', '.join(plan.owners)}."
+        return refusal
+
+
+class ProxyDoor:
+    def __init__(self, access: Access) -> None:
+        self._access, self._reviews = access, Reviews(access)
+
+    def admit(self) -> Visitor:
+        access, authorization = self._access, request.authorization
+        offered = (_header(SECRET_HEADER), (authorization and authorization.password) or "")
+        if not any(hmac.compare_digest(each.encode(), access.proxy_secret.encode()) for each in offered):
+            raise Unauthorized("Sign in through the proxy: this request lacks the proxy's shared secret.")
+        if not (user := _header(access.user_header)):
+            raise Unauthorized(f"The proxy named no user: have it send {access.user_header}.")
+        if _is_reserved(user, access.user_prefix):
+            raise Forbidden(f"{user[:200]} cannot sign in: names that start with {_RESERVED!r} are reserved.")
+        groups = (group.strip() for group in _header(access.groups_header).split(","))
+        return ProxyVisitor(
+            name=user,
+            groups=tuple(each for each in groups if each and not _is_reserved(each, access.group_prefix)),
+            is_script=request.is_json and authorization is not None and authorization.type == "bearer",
+            reviews=self._reviews,
+            access=access,
+        )
+
+
+def _header(name: str) -> str:
+    """WSGI reads headers as Latin-1, but proxies write names in UTF-8."""
+    text = request.headers.get(name, "").strip(" \t")
+    try:
+        return text.encode("latin-1").decode()
+    except UnicodeError:
+        return text
+
+
+def _is_reserved(name: str, prefix: str) -> bool:
+    return name.startswith(_RESERVED) or (prefix + name).startswith(_RESERVED)

@@ -1,0 +1,93 @@
+"""`kubernetes`: a bearer token, shown to the one cluster that it was given for."""
+
+import re
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+from flask import request
+from werkzeug.datastructures import WWWAuthenticate
+from werkzeug.exceptions import Unauthorized
+
+from dwx.config.access import Access
+from dwx.errors import DwxError
+from dwx.fleet import Cluster, Fleet
+from dwx.web import params
+from dwx.web.auth.reviews import Identity, Reviews
+from dwx.web.auth.sessions import MAX_TOKEN_LENGTH, Sessions
+from dwx.web.auth.visitor import ReviewedVisitor, Visitor
+
+_TOKEN = re.compile(rf"[!#-\[\]-~]{{1,{MAX_TOKEN_LENGTH}}}")
+
+
+class SignInNeededError(Unauthorized):
+    """A page answers it with the way to the sign-in form."""
+
+    def __init__(self, message: str, cluster: str = "") -> None:
+        super().__init__(message, www_authenticate=WWWAuthenticate("Bearer", {"realm": "dwx"}))
+        self.cluster = cluster
+
+
+@dataclass(frozen=True, kw_only=True)
+class TokenVisitor(ReviewedVisitor):
+    identities: Mapping[str, Identity | DwxError]
+    """By cluster. An error stands for a token that its cluster could not be asked about."""
+
+    def is_signed_in_to(self, cluster: Cluster) -> bool:
+        return cluster.name in self.identities
+
+    def identity(self, cluster: Cluster) -> Identity | None:
+        if isinstance(found := self.identities.get(cluster.name), DwxError):
+            raise found
+        return found
+
+
+class TokenDoor:
+    def __init__(self, access: Access, fleet: Fleet) -> None:
+        self._fleet, self._reviews = fleet, Reviews(access)
+        self.sessions = Sessions(access)
+
+    def admit(self) -> Visitor:
+        scheme, _, bearer = request.headers.get("Authorization", "").partition(" ")
+        named = str(params.given().get("cluster") or "")
+        is_script = scheme.lower() == "bearer"
+        if is_script:
+            cluster = self._fleet.cluster(named)
+            found: dict[str, Identity | DwxError] = {cluster.name: self.verify(cluster, bearer.strip())}
+        else:
+            found = self._from_cookies([self._fleet.cluster(named)] if named else list(self._fleet.clusters))
+        if not found:
+            raise SignInNeededError("Sign in, or send a Kubernetes token as `Authorization: Bearer`.", named)
+        known = [each for each in found.values() if isinstance(each, Identity)]
+        if not known:
+            raise next(each for each in found.values() if isinstance(each, DwxError))
+        return TokenVisitor(
+            name=", ".join(dict.fromkeys(each.name for each in known)),
+            groups=tuple(dict.fromkeys(group for each in known for group in each.groups)),
+            is_script=is_script,
+            reviews=self._reviews,
+            identities=found,
+        )
+
+    def verify(self, cluster: Cluster, token: str) -> Identity:
+        address, fresh = request.remote_addr or "", request.method == "POST"
+        if _TOKEN.fullmatch(token) and (who := self._reviews.identify(cluster, token, address, fresh=fresh)):
+            return who
+        judge = f"The cluster {cluster.name!r}" if cluster.name else "Kubernetes"
+        raise SignInNeededError(
+            f"{judge} does not accept this token: it is wrong or has expired.", cluster.name
+        )
+
+    def _from_cookies(self, clusters: list[Cluster]) -> dict[str, Identity | DwxError]:
+        address, fresh = request.remote_addr or "", request.method == "POST"
+        tokens = {cluster: token for cluster in clusters if (token := self.sessions.token(cluster))}
+
+        def identify(cluster: Cluster) -> Identity | DwxError | None:
+            try:
+                return self._reviews.identify(cluster, tokens[cluster], address, fresh=fresh)
+            except DwxError as error:
+                return error
+
+        with ThreadPoolExecutor() as pool:
+            answers = zip(tokens, pool.map(identify, tokens), strict=True)
+            return {cluster.name: answer for cluster, answer in answers if answer}

@@ -1,0 +1,35 @@
+"""The checks that each request passes before it reaches its route."""
+
+from flask import g, request
+
+from dwx.config.access import Access
+from dwx.web import browser
+from dwx.web.auth.local import LocalDoor
+from dwx.web.limits import RateLimit
+from dwx.web.service import service
+
+
+class Gate:
+    """Closed by default: a new route needs sign-in, and a new POST a CSRF token, without asking."""
+
+    def __init__(self, access: Access) -> None:
+        self._requests = RateLimit(access.requests_per_minute, "requests")
+        self._changes = RateLimit(access.changes_per_minute, "changes")
+
+    def check(self) -> None:
+        door, changes = service().door, request.method not in ("GET", "HEAD", "OPTIONS")
+        if request.endpoint == "monitoring.metrics" and isinstance(door, LocalDoor):
+            door.check_host()
+        if request.blueprint == "monitoring" or request.endpoint in ("static", None):
+            return
+        if changes or (isinstance(door, LocalDoor) and request.origin):
+            browser.check_origin(service().settings.external_url)
+        name, is_script = "", False
+        if request.blueprint != "sign_in":
+            g.visitor = visitor = door.admit()
+            name, is_script = visitor.name, visitor.is_script
+        # With stop off there is nothing to forge, and the refusal that says how to turn it on helps more.
+        is_inert = request.blueprint == "stopping" and service().mode.why_no_stop
+        if changes and not is_script and not is_inert:
+            browser.check_csrf_token()
+        (self._changes if changes else self._requests).spend((name, request.remote_addr))

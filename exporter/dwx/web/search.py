@@ -1,0 +1,79 @@
+"""Choosing and ordering workloads, for the Workloads page and the API alike."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, Literal
+
+from dwx.model.activity import Verdict
+from dwx.model.quantity import Resources
+from dwx.model.workload import Phase
+from dwx.web.params import PageNumber, PageSize, Params, Text
+from dwx.web.sight import Seen
+
+Column = Literal["namespace", "name", "type", "owner", "phase", "workers", "cpu", "memory", "gpus", "created"]
+
+
+def _devices_then_slices(gpus: Resources) -> tuple[float, float]:
+    slices = sum(count for name, count in gpus.items() if "/mig-" in name or name.endswith(".shared"))
+    return sum(gpus.values()) - slices, slices
+
+
+_SORT_KEYS: dict[Column, Callable[[Any], Any]] = {
+    "namespace": lambda each: each.namespace,
+    "name": lambda each: each.name,
+    "type": lambda each: (each.type, each.kind),
+    "owner": lambda each: each.owner.casefold(),
+    "phase": lambda each: each.phase and list(Phase).index(each.phase),
+    "workers": lambda each: each.workers,
+    "cpu": lambda each: each.allocated.cpu,
+    "memory": lambda each: each.allocated.memory,
+    "gpus": lambda each: _devices_then_slices(each.allocated.gpus),
+    "created": lambda each: each.created,
+}
+
+
+class Search(Params, frozen=True):
+    search: Text = ""
+    cluster: Text = ""
+    namespace: Text = ""
+    type: Text = ""
+    owner: Text = ""
+    team: Text = ""
+    node: Text = ""
+    phase: Phase | None = None
+    blocked: bool | None = None
+    activity: Verdict | None = None
+    sort: Column = "namespace"
+    order: Literal["asc", "desc"] = "asc"
+    page: PageNumber = 1
+    page_size: PageSize | None = None
+    refresh: bool = False
+
+    def among(self, everything: Iterable[Seen]) -> list[Seen]:
+        """Ties keep their order, and unknown values come last in either direction."""
+        key = _SORT_KEYS[self.sort]
+        found = [seen for seen in everything if self._matches(seen)]
+        known = [seen for seen in found if key(seen.workload) is not None]
+        known.sort(key=lambda seen: key(seen.workload), reverse=self.order == "desc")
+        return known + [seen for seen in found if key(seen.workload) is None]
+
+    def _matches(self, seen: Seen) -> bool:
+        each = seen.workload
+        return (
+            self.namespace in ("", each.namespace)
+            and self.type in ("", each.type)
+            and self.owner in ("", each.owner)
+            and self.team in ("", each.team)
+            and self.node in ("", *each.nodes)
+            and self.phase in (None, each.phase)
+            and self.blocked in (None, seen.blocked is not None)
+            and self.activity in (None, seen.activity.verdict)
+            and (not self.search or _has_words(seen, self.search))
+        )
+
+
+def _has_words(seen: Seen, words: str) -> bool:
+    each = seen.workload
+    reason = seen.blocked.reason if seen.blocked else ""
+    facts = (str(each.ref), each.cluster, each.type, each.owner, each.team, each.queue, each.source)
+    text = " ".join((*facts, each.ray_cluster, each.phase or "", reason)).casefold()
+    return all(word in text for word in words.casefold().split())

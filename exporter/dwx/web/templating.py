@@ -1,0 +1,72 @@
+"""What templates may use. Jinja escapes every value, and no template marks one as safe."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from flask import Flask, g, request
+from jinja2 import StrictUndefined
+
+from dwx import __version__
+from dwx.model.json import time_json
+from dwx.model.workload import Workload
+from dwx.text import format_bytes, format_duration, format_number
+from dwx.web.browser import csrf_token
+from dwx.web.mounting import link
+from dwx.web.service import service
+
+UNKNOWN = "\N{EN DASH}"
+
+
+def set_up(app: Flask) -> None:
+    environment = app.jinja_env
+    environment.undefined = StrictUndefined
+    environment.trim_blocks = environment.lstrip_blocks = True
+    environment.globals |= {
+        "link": link,
+        "link_here": link_here,
+        "workload_link": workload_link,
+        "stop_link": stop_link,
+        "csrf_token": csrf_token,
+        "version": __version__,
+        "UNKNOWN": UNKNOWN,
+    }
+    environment.filters |= {
+        "number": _if_known(format_number),
+        "bytes": _if_known(_bytes),
+        "age": _if_known(lambda moment: format_duration(time.time() - moment)),
+        "device": _device,
+        "timestamp": _if_known(time_json),
+    }
+    app.context_processor(lambda: {"service": service(), "visitor": g.get("visitor"), "now": time.time()})
+
+
+def link_here(**changes: Any) -> str:
+    """This page with some parameters changed."""
+    kept = {name: value for name, value in request.args.items() if name != "refresh"}
+    return link(request.endpoint or "", kept | changes)
+
+
+def workload_link(workload: Workload) -> str:
+    where = {"cluster": workload.cluster, "namespace": workload.namespace}
+    return link("workloads.one", where | {"kind": workload.kind, "name": workload.name})
+
+
+def stop_link(workload: Workload, action: str = "") -> str:
+    where = {"cluster": workload.cluster, "namespace": workload.namespace, "kind": workload.kind}
+    return link("stopping.confirmation", where | {"type": workload.name, "id": workload.id, "action": action})
+
+
+def _bytes(value: float) -> str:
+    text = format_bytes(value)
+    return f"{text[:-2]}\N{NO-BREAK SPACE}{text[-2:]}B" if text.endswith("i") else text
+
+
+def _device(resource: str) -> str:
+    """The short name of an accelerator. Only the commonest goes without its vendor."""
+    name = resource.removeprefix("nvidia.com/")
+    return "GPU" if name == "gpu" else name
+
+
+def _if_known(show: Callable[[float], str | None]) -> Callable[[float | None], str | None]:
+    return lambda value: UNKNOWN if value is None else show(value)

@@ -1,0 +1,33 @@
+"""The Clusters page: each cluster's state, its nodes and its recent warnings."""
+
+from flask import Blueprint, render_template
+
+from dwx.model.capacity import NodeState
+from dwx.web import params
+from dwx.web.paging import Page
+from dwx.web.params import PageNumber, Params, Text
+from dwx.web.sight import look
+
+_PAGE_SIZE = 10
+
+routes = Blueprint("clusters", __name__)
+
+
+class _Listing(Params, frozen=True):
+    cluster: Text = ""
+    node_page: PageNumber = 1
+    event_page: PageNumber = 1
+    refresh: bool = False
+
+
+@routes.get("/clusters")
+def page() -> str:
+    asked = params.read(_Listing, ignore_unknown=True)
+    sight = look(asked.cluster, refresh=asked.refresh)
+    troubled_first = sorted(sight.nodes(), key=lambda each: each[0].state is NodeState.AVAILABLE)
+    return render_template(
+        "clusters.html",
+        sight=sight,
+        nodes=Page(troubled_first, asked.node_page, _PAGE_SIZE).clamped(),
+        events=Page(sight.events(), asked.event_page, _PAGE_SIZE).clamped(),
+    )

@@ -1,0 +1,146 @@
+"""Stop, suspend and resume: the confirmation, which is also the dialog's content, and the API."""
+
+from contextlib import suppress
+from typing import Annotated, Any
+
+import msgspec
+from flask import Blueprint, g, render_template, request
+from werkzeug.exceptions import BadRequest, Conflict, Forbidden, HTTPException
+from werkzeug.wrappers import Response
+
+from dwx.errors import DwxError
+from dwx.stop import Action, Caller, Cause, Plan, Request, Result, result_json
+from dwx.web import failures, params
+from dwx.web.auth.local import ANONYMOUS
+from dwx.web.params import Params, Text
+from dwx.web.service import service, visitor
+from dwx.web.sight import require_namespace, sees_namespace
+
+routes = Blueprint("stopping", __name__)
+
+_STATUS = {
+    None: 200,
+    Cause.INVALID: 400,
+    Cause.FORBIDDEN: 403,
+    Cause.PROTECTED: 403,
+    Cause.NOT_FOUND: 404,
+    Cause.AMBIGUOUS: 409,
+    Cause.REPLACED: 409,
+    Cause.PLAN_CHANGED: 409,
+    Cause.UNSUPPORTED: 422,
+    Cause.KUBERNETES: 502,
+}
+_CAUSE_OF_STATUS = {
+    401: Cause.FORBIDDEN,
+    403: Cause.FORBIDDEN,
+    404: Cause.NOT_FOUND,
+    409: Cause.AMBIGUOUS,
+    429: Cause.FORBIDDEN,
+    503: Cause.KUBERNETES,
+}
+
+
+class _Target(Params, frozen=True):
+    type: Text
+    namespace: Text
+    cluster: Text = ""
+    kind: Text = ""
+    id: Text = ""
+
+    def request(self, action: Action, **more: Any) -> Request:
+        where = {"cluster": self.cluster, "namespace": self.namespace, "kind": self.kind, "id": self.id}
+        return Request(action=action, name=self.type, **(where | more))
+
+
+class _Order(_Target, frozen=True):
+    plan: Annotated[str, msgspec.Meta(max_length=8192)] = ""
+    dry_run: bool = False
+
+
+class _Confirmation(_Target, frozen=True):
+    action: Action = Action.STOP
+    plan: Annotated[str, msgspec.Meta(max_length=8192)] = ""
+    typed_name: Text = ""
+
+
+@routes.post("/api/distributed-workloads-dashboard/ray/<any(stop, suspend, resume):action>-cluster")
+def act(action: str) -> tuple[dict[str, Any], int]:
+    asked = params.read(_Order)
+    _check_reach(asked)
+    result = _attempt(asked.request(Action(action), plan_hash=asked.plan, dry_run=asked.dry_run))
+    return result_json(result), _STATUS[result.cause]
+
+
+@routes.get("/stop")
+def confirmation() -> tuple[str, int]:
+    asked = params.read(_Confirmation, ignore_unknown=True)
+    _check_reach(asked)
+    return _page(asked, service().stopper.preview(asked.request(asked.action), _authorize))
+
+
+@routes.post("/stop")
+def confirm() -> tuple[str, int]:
+    asked = params.read(_Confirmation)
+    _check_reach(asked)
+    if not asked.plan:
+        raise BadRequest("The parameter 'plan' is missing: confirm from the page that shows the plan.")
+    order = asked.request(asked.action, plan_hash=asked.plan)
+    if asked.typed_name.strip() != asked.type:
+        seen = service().stopper.preview(order, _authorize)
+        if seen.ok and seen.plan and seen.plan.must_type_name:
+            refusal = Result.no(Cause.INVALID, f"Type {asked.type} to confirm.", seen.plan)
+            return _page(asked, service().stopper.record(order, _caller(), refusal))
+    return _page(asked, _attempt(order))
+
+
+@routes.errorhandler(DwxError)
+@routes.errorhandler(HTTPException)
+def turn_away(failure: DwxError | HTTPException) -> Response:
+    """An attempt that fails before it has a plan, even at the gate, is audited like any other."""
+    if request.method == "POST":
+        error = failures.as_http(failure)
+        cause = _CAUSE_OF_STATUS.get(error.code or 0, Cause.INVALID)
+        service().stopper.record(_as_far_as_readable(), _caller(), Result.no(cause, error.description or ""))
+    return failures.answer(failure)
+
+
+def _check_reach(asked: _Target) -> None:
+    """Comes before any lookup, whose answer would tell what runs in a namespace."""
+    fleet = service().fleet
+    if service().mode.why_no_stop:
+        raise Forbidden(service().mode.why_no_stop)
+    if asked.cluster or len(fleet.clusters) == 1:
+        require_namespace(fleet.cluster(asked.cluster), asked.namespace)
+    elif not all(sees_namespace(cluster, asked.namespace) for cluster in fleet.clusters):
+        names = ", ".join(cluster.name for cluster in fleet.clusters)
+        raise Conflict(f"There are several clusters: name one of {names} as `cluster`.")
+
+
+def _attempt(order: Request) -> Result:
+    return service().stopper.attempt(order, _caller(), _authorize)
+
+
+def _authorize(plan: Plan) -> str:
+    return visitor().why_not(service().fleet.cluster(plan.workload.cluster), plan)
+
+
+def _caller() -> Caller:
+    name, groups = (visitor().name, visitor().groups) if "visitor" in g else (ANONYMOUS, ())
+    return Caller(name, groups, service().mode.name, request.remote_addr or "")
+
+
+def _as_far_as_readable() -> Request:
+    given: dict[str, Any] = {}
+    with suppress(HTTPException):
+        given = params.given()
+    action = (request.view_args or {}).get("action") or given.get("action")
+    text = {name: str(given.get(name, "")) for name in ("type", "namespace", "cluster", "kind", "id")}
+    return _Target(**text).request(Action(action) if action in list(Action) else Action.STOP)
+
+
+def _page(asked: _Confirmation, result: Result) -> tuple[str, int]:
+    may_confirm = result.outcome == "dry_run" or result.cause in (Cause.PLAN_CHANGED, Cause.INVALID)
+    page = render_template(
+        "stop.html", asked=asked, result=result, plan=result.plan, may_confirm=may_confirm and result.plan
+    )
+    return page, _STATUS[result.cause]
