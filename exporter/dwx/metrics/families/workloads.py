@@ -125,7 +125,7 @@ WORKLOADS = Table[Workload](
         ),
         Metric(
             "dwx_workload_label_cut",
-            f"1 for each of its labels whose value was longer than {MAX_LABEL_LENGTH} characters, and was cut.",
+            f"1 for each of its labels whose value was cut at {MAX_LABEL_LENGTH} characters.",
             _cut_labels,
             ("label",),
         ),
