@@ -145,3 +145,15 @@ groups:
             {{ $value }} workloads of namespace {{ $labels.namespace }}{{ with $labels.cluster }} in cluster
             {{ . }}{{ end }} are past the limit for one namespace. They have no metrics and raise no alerts.
           runbook_url: docs/runbooks.md#dwxnamespaceoverlimit
+
+      - alert: DwxLabelsCut
+        expr: count by (cluster, namespace) (group by (cluster, namespace, kind, workload) (dwx_workload_label_cut))
+        for: 15m
+        labels:
+          severity: info
+        annotations:
+          summary: Some workloads have labels that are too long.
+          description: >-
+            dwx has cut a label, such as the owner, of {{ $value }} of the workloads in namespace
+            {{ $labels.namespace }}{{ with $labels.cluster }} in cluster {{ . }}{{ end }}.
+          runbook_url: docs/runbooks.md#dwxlabelscut

@@ -1,4 +1,4 @@
-"""Write the parts of the chart that follow from the code: its RBAC rules and its schema."""
+"""Write the parts of the chart that follow from the code: its RBAC rules, routes and schema."""
 
 import json
 import re
@@ -14,6 +14,7 @@ from dwx.config import Settings
 from dwx.fleet import watched_kinds
 from dwx.model.objects import Kind, Object
 from dwx.stop.rights import SIGN_IN_RIGHTS, STOP_RIGHTS
+from dwx.web.app import public_paths
 from scripts.chart_schema import values_schema
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -32,6 +33,7 @@ def generated_files() -> dict[Path, str]:
     defaults = yaml.safe_load((CHART / "values.yaml").read_text())
     return {
         CHART / "files/rbac.yaml": as_yaml(rbac()),
+        CHART / "files/routes.yaml": as_yaml([path for path in public_paths() if path != "/"]),
         CHART / "values.schema.json": json.dumps(values_schema(defaults, alerts()), indent=2) + "\n",
     }
 

@@ -46,8 +46,8 @@ def run(stack, arguments):
     kubeconfig, port = plane.kubeconfig(), free_port()
     rules = [ROOT / "alerts/*.yaml"]
     prometheus = stack.enter_context(Prometheus([f"127.0.0.1:{port}"], rule_files=rules, interval="5s"))
-    settings = {"DWX_EXTERNAL_URL": f"http://127.0.0.1:{port}", "DWX_PROMETHEUS": prometheus.url}
-    dwx = stack.enter_context(DwxServer("--kubeconfig", kubeconfig, *arguments, env=settings, port=port))
+    flags = ["--kubeconfig", kubeconfig, "--external-url", f"http://127.0.0.1:{port}"]
+    dwx = stack.enter_context(DwxServer(*flags, "--prometheus", prometheus.url, *arguments, port=port))
     path = "" if shutil.which("kubectl") else f' PATH="{TOOLS / "bin"}:$PATH"'
     print(
         f"dwx         {dwx.url}\n"

@@ -239,3 +239,26 @@ tests:
       - {series: 'dwx_exporter_dropped_workloads{namespace="team-a"}', values: 40x10 stale}
     alert_rule_test:
       - {alertname: DwxNamespaceOverLimit, eval_time: 15m}
+
+  - name: two labels of one workload are cut
+    interval: 1m
+    input_series:
+      - {series: 'dwx_workload_label_cut{namespace="ml", workload="w", label="owner"}', values: 1x15}
+      - {series: 'dwx_workload_label_cut{namespace="ml", workload="w", label="team"}', values: 1x15}
+    alert_rule_test:
+      - {alertname: DwxLabelsCut, eval_time: 14m}
+      - alertname: DwxLabelsCut
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: info, namespace: ml}
+            exp_annotations:
+              summary: Some workloads have labels that are too long.
+              description: dwx has cut a label, such as the owner, of 1 of the workloads in namespace ml.
+              runbook_url: docs/runbooks.md#dwxlabelscut
+
+  - name: a long label is soon corrected
+    interval: 1m
+    input_series:
+      - {series: 'dwx_workload_label_cut{namespace="ml", workload="w", label="owner"}', values: 1x5 stale}
+    alert_rule_test:
+      - {alertname: DwxLabelsCut, eval_time: 15m}

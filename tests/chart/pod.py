@@ -27,15 +27,8 @@ class LocalPod:
 
     def _files(self, volume):
         if "configMap" in volume:
-            data, items = (
-                self._kube.get("configmaps", volume["configMap"]["name"])["data"],
-                volume["configMap"].get("items"),
-            )
-        elif "secret" in volume:
-            data, items = self._secret(volume["secret"]["secretName"]), volume["secret"].get("items")
-        else:
-            return {}
-        return {item["path"]: data[item["key"]] for item in items} if items else data
+            return self._kube.get("configmaps", volume["configMap"]["name"])["data"]
+        return self._secret(volume["secret"]["secretName"]) if "secret" in volume else {}
 
     def _value(self, variable):
         if reference := variable.get("valueFrom", {}).get("secretKeyRef"):
@@ -43,5 +36,5 @@ class LocalPod:
         return variable["value"]
 
     def _secret(self, name):
-        data = self._kube.get("secrets", name)["data"]
+        data = (self._kube.get("secrets", name) or {}).get("data", {})
         return {key: base64.b64decode(value).decode() for key, value in data.items()}
