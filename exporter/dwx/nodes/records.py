@@ -11,7 +11,7 @@ from dwx.model.objects import Object
 from dwx.model.pod import POD
 from dwx.model.quantity import UNREADABLE, Amounts, Resources, is_accelerator, total
 from dwx.model.view import Link, View
-from dwx.workloads.devices import reserved_by
+from dwx.workloads.devices import offered_by, reserved_by
 from dwx.workloads.links import fill_template
 
 _PRESSURES = ("MemoryPressure", "DiskPressure", "PIDPressure", "NetworkUnavailable")
@@ -43,8 +43,13 @@ class NodeDeriver:
         if view.sees(POD):
             pods = view.find(POD, name)
             requests = total([reserved_by(view, pods), {"pods": len(pods)}])
+        claimable = offered_by(view, name)
+        capacity, allocatable = (
+            {**claimable, **node.status.capacity},
+            {**claimable, **node.status.allocatable},
+        )
         # A device that has dropped to zero keeps its series: that drop is what an alert looks for.
-        devices = [*node.status.capacity, *node.status.allocatable, *(requests or ())]
+        devices = [*capacity, *allocatable, *(requests or ())]
         pool_label = next((key for key in self.settings.pool_labels if node.labels.get(key)), "")
         return NodeRecord(
             node=node,
@@ -57,8 +62,8 @@ class NodeDeriver:
                 for each in node.status.conditions
                 if each.type in _PRESSURES and each.status != "Unknown"
             },
-            capacity=_room(node.status.capacity, (), accelerators, None),
-            allocatable=_room(node.status.allocatable, tuple(node.status.capacity), accelerators, None),
+            capacity=_room(capacity, (), accelerators, None),
+            allocatable=_room(allocatable, tuple(capacity), accelerators, None),
             requested=None if requests is None else _room(requests, devices, accelerators, 0),
             requests=requests,
             logs_url=fill_template(self.settings.node_logs_url, {"node": name, "cluster": self.cluster}),
