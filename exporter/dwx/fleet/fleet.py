@@ -3,14 +3,12 @@
 import logging
 import threading
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import as_completed, wait
-from functools import partial
 from typing import Self
 
 from dwx.config import Settings
 from dwx.errors import DwxError, InputError, did_you_mean
 from dwx.fleet.cluster import Cluster
-from dwx.fleet.flight import in_background
+from dwx.fleet.flight import on_each
 from dwx.fleet.roster import Roster
 from dwx.model.snapshot import Snapshot
 from dwx.model.workload import Workload
@@ -18,7 +16,6 @@ from dwx.model.workload import Workload
 log = logging.getLogger(__name__)
 
 _ROSTER_EVERY = 2.0
-_WAIT_FOR_STRAGGLERS = 3.0
 
 
 class NotFoundError(DwxError):
@@ -46,16 +43,12 @@ class Fleet:
 
     def sync(self, *, quietly: bool = False) -> None:
         """Reads every cluster once. One that fails is left out with a warning, unless all do."""
-        for cluster, error in _on_each(self.clusters, Cluster.sync).items():
+        for cluster, error in _failures(self.clusters, Cluster.sync).items():
             log.log(logging.DEBUG if quietly else logging.WARNING, "Left out %s. %s", cluster.name, error)
 
     def measure(self) -> None:
         """Polls every cluster's use and activity once."""
-        _on_each([each for each in self.clusters if each.snapshot.health.complete], Cluster.measure)
-
-    def refresh(self) -> None:
-        """Asks every cluster now. Raises only if all fail, and waits little for a slow one among several."""
-        _on_each(self.clusters, Cluster.refresh, _WAIT_FOR_STRAGGLERS)
+        _failures([each for each in self.clusters if each.snapshot.health.complete], Cluster.measure)
 
     def start(self) -> None:
         for cluster in self.clusters:
@@ -128,16 +121,11 @@ class Fleet:
             cluster.start()
 
 
-def _on_each(
-    clusters: Sequence[Cluster], action: Callable[[Cluster], None], patience: float | None = None
-) -> dict[Cluster, DwxError]:
-    """Acts on all at once, and gives the failures. `patience` counts from the first success."""
-    runs = {in_background(partial(action, cluster)): cluster for cluster in clusters}
-    if any(run.exception() is None for run in as_completed(runs)):
-        wait(runs, patience)
+def _failures(clusters: Sequence[Cluster], action: Callable[[Cluster], None]) -> dict[Cluster, DwxError]:
+    """Acts on all at once. Raises only if all fail."""
     failures = {}
-    for run, cluster in runs.items():
-        error = run.exception() if run.done() else None
+    for cluster, run in on_each(clusters, action).items():
+        error = run.exception()
         if isinstance(error, DwxError):
             failures[cluster] = error
         elif error:

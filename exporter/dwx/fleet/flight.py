@@ -2,8 +2,12 @@
 
 import threading
 import time
-from collections.abc import Callable
-from concurrent.futures import Future
+from collections.abc import Callable, Hashable, Iterable
+from concurrent.futures import Future, as_completed, wait
+from functools import partial
+from typing import TypeVar
+
+T = TypeVar("T", bound=Hashable)
 
 _GATHER = 0.1
 _REST = 1.0
@@ -23,6 +27,16 @@ def in_background(action: Callable[[], None]) -> Future[None]:
 
     threading.Thread(target=run, daemon=True).start()
     return future
+
+
+def on_each(
+    items: Iterable[T], action: Callable[[T], None], patience: float | None = None
+) -> dict[T, Future[None]]:
+    """Acts on all at once. After the first success, waits only `patience` seconds for the others."""
+    runs = {item: in_background(partial(action, item)) for item in items}
+    if any(run.exception() is None for run in as_completed(runs.values())):
+        wait(runs.values(), patience)
+    return runs
 
 
 class SharedQuery:
