@@ -1,9 +1,8 @@
 """GPU use, from the DCGM exporter's series in Prometheus. It needs none of dwx's recording rules."""
 
-import re
 from collections.abc import Mapping, Sequence
 
-from dwx.activity.prometheus import Prometheus, quoted
+from dwx.activity.prometheus import Prometheus, one_of
 from dwx.activity.readings import ByPod, PodKey
 from dwx.errors import DwxError
 from dwx.model.activity import SignalHealth, SignalState
@@ -40,7 +39,7 @@ def gpu_use(prometheus: Prometheus, snapshot: Snapshot, interval: float) -> ByPo
 
 
 def _query(cluster: str, window: int) -> str:
-    scope = [f"cluster=~{quoted(re.escape(cluster) + '|')}"] if cluster else []
+    scope = [one_of("cluster", (cluster, ""))] if cluster else []
 
     def peak(metric: str, *matchers: str) -> str:
         return f"max_over_time({metric}{{{', '.join([*matchers, *scope])}}}[{window}s])"

@@ -16,7 +16,7 @@ from dwx.activity.verdict import judge
 from dwx.config import Settings
 from dwx.errors import DwxError
 from dwx.kube.source import Source
-from dwx.model.activity import Activity, ActivityReport, Signal, SignalHealth, SignalState, Use
+from dwx.model.activity import Activity, ActivityReport, Signal, SignalHealth, SignalState, Use, Verdict
 from dwx.model.snapshot import Snapshot
 from dwx.model.view import View
 from dwx.model.workload import Workload
@@ -30,7 +30,7 @@ ViewOpener = Callable[[], AbstractContextManager[View]]
 
 
 class ActivityMonitor:
-    def __init__(self, source: Source, settings: Settings, open_view: ViewOpener | None = None) -> None:
+    def __init__(self, source: Source, settings: Settings, open_view: ViewOpener) -> None:
         self.interval: float = settings.activity.interval
         self.report = ActivityReport()
         self._source, self._settings, self._open_view = source, settings, open_view
@@ -56,10 +56,8 @@ class ActivityMonitor:
         # A file is a moment in the past: its figures do not age, and its addresses are not ours to call.
         now = None if settings.from_file else time.time()
         cpu = metrics_api.pod_use(self._source, settings.namespaces, now)
-        notebooks = {}
-        if self._open_view:
-            with self._open_view() as view:
-                notebooks = notebook_activity(view, workloads)
+        with self._open_view() as view:
+            notebooks = notebook_activity(view, workloads)
         return Readings(
             cpu=cpu,
             gpu=gpu_use(self._prometheus, snapshot, self.interval) if self._prometheus else ByPod(),
@@ -70,6 +68,10 @@ class ActivityMonitor:
             # In a stale view, a head's address may since have gone to another pod.
             probes={} if settings.from_file else self._prober.probe(workloads, current=snapshot.health.up),
         )
+
+    def idle_start(self, workload: Workload, now: float) -> float:
+        """When a spell that is first seen now began. Anything earlier would be a guess."""
+        return now
 
     def _node_use(self, now: float | None) -> dict[str, Use]:
         try:
@@ -85,13 +87,16 @@ class ActivityMonitor:
         unbroken = now - self._polled <= self.interval + _LONGEST_BLINDNESS
         before, self._polled = self.report if unbroken else ActivityReport(), now
         return ActivityReport(
-            workloads={
-                each.ref: _continued(judge(each, readings, self._settings.activity, now), before.of(each))
-                for each in workloads
-            },
+            workloads={each.ref: self._judge(each, readings, before.of(each), now) for each in workloads},
             nodes={name: use for name, use in readings.nodes.items() if name in snapshot.nodes},
             signals={Signal.CPU: readings.cpu.health, Signal.GPU: readings.gpu.health},
         )
+
+    def _judge(self, workload: Workload, readings: Readings, before: Activity, now: float) -> Activity:
+        activity = judge(workload, readings, self._settings.activity, now)
+        if activity.verdict is not Verdict.IDLE:
+            return activity
+        return replace(activity, idle_since=before.idle_since or self.idle_start(workload, now))
 
     def _log_changes(self, cluster: str, report: ActivityReport) -> None:
         for signal, (state, problem) in report.signals.items():
@@ -99,9 +104,3 @@ class ActivityMonitor:
             if problem and (before is None or before.state is not state):
                 level = logging.WARNING if state is SignalState.FAILED else logging.INFO
                 log.log(level, "%s%s use is unknown. %s", cluster and f"{cluster}: ", signal.upper(), problem)
-
-
-def _continued(activity: Activity, before: Activity) -> Activity:
-    if activity.idle_since is None or before.idle_since is None:
-        return activity
-    return replace(activity, idle_since=before.idle_since)

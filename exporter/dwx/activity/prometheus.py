@@ -2,7 +2,9 @@
 
 import json
 import math
+import re
 import ssl
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,7 +50,13 @@ class _Answer(msgspec.Struct):
 
 def quoted(text: str) -> str:
     """A PromQL string literal."""
-    return json.dumps(text, ensure_ascii=False)
+    return json.dumps(text, ensure_ascii=False).encode(errors="replace").decode()
+
+
+def one_of(label: str, values: Iterable[str]) -> str:
+    """A matcher for exactly these values."""
+    escaped = (re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", value) for value in values)
+    return f"{label}=~{quoted('|'.join(escaped))}"
 
 
 class Prometheus:

@@ -21,7 +21,6 @@ _WHY_NO_GPU = {SignalState.OFF: "dwx has no --prometheus", SignalState.FAILED: "
 
 
 def judge(workload: Workload, readings: Readings, thresholds: Thresholds, now: float) -> Activity:
-    """If it is idle, then since `now`: one poll knows no more."""
     members = [member for member in workload.members if member.pod.holds_resources]
     uses = {pod.name: use for pod, _ in members if (use := _use_of(pod, readings.cpu))}
     peaks = {pod.name: readings.gpu.pods.get((pod.namespace, pod.name), ()) for pod, _ in members}
@@ -39,7 +38,6 @@ def judge(workload: Workload, readings: Readings, thresholds: Thresholds, now: f
     return Activity(
         workload_id=workload.id,
         verdict=verdict,
-        idle_since=now if verdict is Verdict.IDLE else None,
         evidence=tuple(evidence),
         used=total_use(list(uses.values())) if all_measured else None,
         gpu_utilisation=round(fmean(every_peak), 3) if every_peak else None,

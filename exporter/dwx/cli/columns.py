@@ -4,15 +4,28 @@ import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from dwx.model.activity import Activity, Verdict
 from dwx.model.json import time_json
 from dwx.model.snapshot import Snapshot
 from dwx.model.workload import Workload
 from dwx.text import format_bytes, format_duration, format_gpus, format_number
 
+_SHORTEST_SPELL = 60
+"""A shorter one is only this command's own look."""
+
 
 class Row(NamedTuple):
     workload: Workload
     snapshot: Snapshot
+
+    @property
+    def activity(self) -> Activity:
+        return self.snapshot.activity.of(self.workload)
+
+    @property
+    def blocked(self) -> str:
+        diagnosis = self.snapshot.findings.blocked.get(self.workload.ref)
+        return diagnosis.reason if diagnosis else ""
 
 
 class Column(NamedTuple):
@@ -45,6 +58,26 @@ def _link(workload: Workload) -> str:
     return workload.dashboard_url or (workload.port_forward.command if workload.port_forward else "")
 
 
+def _activity(activity: Activity) -> str:
+    if activity.idle_since is not None and time.time() - activity.idle_since >= _SHORTEST_SPELL:
+        return f"idle {_age(activity.idle_since)}"
+    return "" if activity.verdict is Verdict.UNKNOWN else activity.verdict
+
+
+def _evidence(activity: Activity) -> str:
+    return "; ".join(f"{each.signal}: {each.detail}" for each in activity.evidence)
+
+
+def _used(row: Row, resource: str, style: Callable[[float], str] = format_number) -> str:
+    return _shown(getattr(row.activity.used, resource, None), style)
+
+
+EVIDENCE = Column(
+    "evidence",
+    lambda row: _evidence(row.activity) if _activity(row.activity) else "",
+    wide=True,
+    optional=True,
+)
 COLUMNS = (
     Column("cluster", lambda row: row.workload.cluster, optional=True),
     Column("namespace", lambda row: row.workload.namespace),
@@ -56,6 +89,8 @@ COLUMNS = (
     Column("team", lambda row: row.workload.team, wide=True, optional=True),
     Column("queue", lambda row: row.workload.queue, wide=True, optional=True),
     Column("phase", lambda row: row.workload.phase or ""),
+    Column("blocked", lambda row: row.blocked, optional=True),
+    Column("activity", lambda row: _activity(row.activity), optional=True),
     Column("workers", lambda row: _workers(row.workload), numeric=True),
     Column("cores/worker", lambda row: _shown(row.workload.worker.cpu), wide=True, numeric=True),
     Column(
@@ -64,8 +99,13 @@ COLUMNS = (
     Column("cores", lambda row: _shown(row.workload.allocated.cpu), numeric=True),
     Column("memory", lambda row: _shown(row.workload.allocated.memory, format_bytes), numeric=True),
     Column("gpus", lambda row: _gpus(row.workload), numeric=True),
+    Column("cores used", lambda row: _used(row, "cpu"), wide=True, numeric=True, optional=True),
+    Column(
+        "memory used", lambda row: _used(row, "memory", format_bytes), wide=True, numeric=True, optional=True
+    ),
     Column("age", lambda row: _shown(row.workload.created, _age), numeric=True),
     Column("dashboard", lambda row: _link(row.workload), wide=True),
+    EVIDENCE,
 )
 
 CSV_COLUMNS: dict[str, Callable[[Row], str | float | None]] = {
@@ -89,6 +129,12 @@ CSV_COLUMNS: dict[str, Callable[[Row], str | float | None]] = {
     "allocated_memory_bytes": lambda row: _shown(row.workload.allocated.memory),
     "allocated_gpus": lambda row: _gpus(row.workload),
     "dashboard_url": lambda row: row.workload.dashboard_url,
+    "blocked": lambda row: row.blocked,
+    "used_cpu_cores": lambda row: _used(row, "cpu"),
+    "used_memory_bytes": lambda row: _used(row, "memory"),
+    "activity": lambda row: row.activity.verdict,
+    "idle_since": lambda row: time_json(row.activity.idle_since),
+    "evidence": lambda row: _evidence(row.activity),
 }
 
 # Figures sort largest first, and age oldest first.

@@ -84,7 +84,7 @@ class Activity:
 UNMEASURED = Activity()
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class ActivityReport:
     workloads: Mapping[Ref, Activity] = field(default_factory=dict)
     """Read it through `of`: workloads change between polls."""

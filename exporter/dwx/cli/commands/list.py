@@ -1,12 +1,20 @@
+import logging
+import time
 from typing import Any
 
 import click
 
-from dwx.cli.columns import COLUMNS, CSV_COLUMNS, SORT_KEYS, Row
+from dwx.cli.columns import COLUMNS, CSV_COLUMNS, EVIDENCE, SORT_KEYS, Row
+from dwx.cli.history import DURATION, open_prometheus, prometheus_options, with_access
 from dwx.cli.options import cluster_option, settings_from, source_options
 from dwx.cli.terminal import print_csv, print_json, print_table
-from dwx.errors import InputError, did_you_mean
+from dwx.config import Settings
+from dwx.errors import DwxError, InputError, did_you_mean
+from dwx.model.activity import Verdict
 from dwx.model.json import workload_json
+from dwx.model.snapshot import Snapshot
+
+log = logging.getLogger(__name__)
 
 
 @click.command("list")
@@ -17,16 +25,19 @@ from dwx.model.json import workload_json
 @click.option(
     "--type", "types", metavar="TYPE", multiple=True, help="Only this type, such as ray. Repeatable."
 )
+@click.option("--idle", type=DURATION, help="Only those idle for this long, such as 2h. Needs --prometheus.")
 @click.option(
     "--sort", type=click.Choice(list(SORT_KEYS)), default="namespace", help="Figures sort largest first."
 )
 @click.option("--reverse", is_flag=True, help="Reverse the order.")
 @cluster_option
+@prometheus_options
 @source_options
 def command(
     output: str,
     owners: tuple[str, ...],
     types: tuple[str, ...],
+    idle: float | None,
     sort: str,
     reverse: bool,
     cluster: str,
@@ -36,24 +47,53 @@ def command(
 
     WORKERS is ready/desired. CORES, MEMORY and GPUS are what the scheduler has reserved. A dash is unknown.
     """
-    from dwx.cli.reading import read_fleet
-
-    settings = settings_from(flags)
+    settings = settings_from(with_access(flags))
     for unknown in sorted(set(types) - set(known := settings.frameworks.types)):
         raise InputError(
             f"{unknown!r} is no workload type; there are {', '.join(known)}.{did_you_mean(unknown, known)}"
         )
     rows = [
         Row(workload, snapshot)
-        for snapshot in read_fleet(settings, cluster).snapshots()
+        for snapshot in _measured(settings, cluster, needs_history=bool(idle))
         for workload in snapshot.workloads.values()
         if (not owners or workload.owner in owners) and (not types or workload.type in types)
     ]
+    if idle is not None:
+        rows = _idle_for(rows, idle)
     rows.sort(key=lambda row: (SORT_KEYS[sort](row.workload), row.workload.sort_key), reverse=reverse)
-    _print(rows, output)
+    _print(rows, output, with_evidence=idle is not None)
 
 
-def _print(rows: list[Row], output: str) -> None:
+def _measured(settings: Settings, cluster: str, *, needs_history: bool) -> list[Snapshot]:
+    from dwx.cli.reading import read_fleet
+    from dwx.usage.idle import IdleHistory
+
+    history = None
+    if needs_history or settings.prometheus:
+        try:
+            history = IdleHistory(open_prometheus(settings, "--idle"))
+        except DwxError as error:
+            if needs_history:
+                raise
+            log.warning("Idle times are left out. %s", error)
+    fleet = read_fleet(settings, cluster)
+    fleet.measure()
+    return [history.applied_to(snapshot) if history else snapshot for snapshot in fleet.snapshots()]
+
+
+def _idle_for(rows: list[Row], seconds: float) -> list[Row]:
+    holding = [row for row in rows if row.workload.holds_resources]
+    if unknown := sum(row.activity.verdict is Verdict.UNKNOWN for row in holding):
+        log.warning(
+            "Idle or busy is unknown for %d of %d running workloads; `dwx list -o json` says why.",
+            unknown,
+            len(holding),
+        )
+    latest = time.time() - seconds
+    return [row for row in holding if (since := row.activity.idle_since) is not None and since <= latest]
+
+
+def _print(rows: list[Row], output: str, *, with_evidence: bool) -> None:
     if output == "json":
         print_json([workload_json(*row) for row in rows])
     elif output == "csv":
@@ -62,7 +102,8 @@ def _print(rows: list[Row], output: str) -> None:
         columns = [
             column
             for column in COLUMNS
-            if (output == "wide" or not column.wide) and (not column.optional or any(map(column.cell, rows)))
+            if (output == "wide" or not column.wide or (with_evidence and column is EVIDENCE))
+            and (not column.optional or any(map(column.cell, rows)))
         ]
         print_table(
             [column.header for column in columns],

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from dwx.config import Settings
 from dwx.metrics.families import nodes, workloads
 from dwx.metrics.table import Metric, R, Table, one_row
-from dwx.model.activity import UNMEASURED, Activity, Signal, SignalHealth, Use, Verdict
+from dwx.model.activity import UNMEASURED, Activity, ActivityReport, Signal, SignalHealth, Use, Verdict
 from dwx.model.holdings import Accelerator, Account, Holding, holdings
 from dwx.model.objects import Ref
 from dwx.model.snapshot import Snapshot
@@ -19,6 +20,25 @@ class _Measured(NamedTuple):
     activity: Activity
 
 
+def _remembered(rows: Callable[[Snapshot, Settings], R]) -> Callable[[Snapshot, Settings], R]:
+    """Walks the workloads again only after a poll or a change. A report's entry goes when the report does."""
+    memory: WeakKeyDictionary[ActivityReport, tuple[object, object, R]] = WeakKeyDictionary()
+
+    def remembering(snapshot: Snapshot, settings: Settings) -> R:
+        last = memory.get(snapshot.activity)
+        if last is None or last[0] is not snapshot.workloads or last[1] is not snapshot.nodes:
+            last = memory[snapshot.activity] = snapshot.workloads, snapshot.nodes, rows(snapshot, settings)
+        return last[2]
+
+    return remembering
+
+
+@_remembered
+def _holdings(snapshot: Snapshot, settings: Settings) -> dict[Account, Holding]:
+    return holdings(snapshot, workloads.exported(snapshot, settings))
+
+
+@_remembered
 def _measured(snapshot: Snapshot, settings: Settings) -> dict[Ref, _Measured]:
     return {
         ref: _Measured(workloads.identity(workload), activity)
@@ -27,15 +47,16 @@ def _measured(snapshot: Snapshot, settings: Settings) -> dict[Ref, _Measured]:
     }
 
 
+@_remembered
 def _measured_nodes(snapshot: Snapshot, settings: Settings) -> dict[str, tuple[str, str, Use]]:
     used = snapshot.activity.nodes
     return {name: (name, node.pool, used[name]) for name, node in snapshot.nodes.items() if name in used}
 
 
-def _owner_count(snapshot: Snapshot) -> int | None:
+def _owner_count(snapshot: Snapshot, settings: Settings) -> int | None:
     if snapshot.summary is None or snapshot.summary.other_gpus is None:  # Some pods are unseen.
         return None
-    return len({workload.owner for workload in snapshot.workloads.values() if workload.holds_resources})
+    return len({account.owner for account in _holdings(snapshot, settings)})
 
 
 def _use_metrics(prefix: str, help_: str, use: Callable[[R], Use | None]) -> Iterator[Metric[R]]:
@@ -77,7 +98,7 @@ WORKLOADS = Table[_Measured](
 
 OWNERS = Table[Holding](
     title="What each owner holds. `activity` is idle, busy or unknown",
-    rows=lambda snapshot, settings: holdings(snapshot, workloads.exported(snapshot, settings)),
+    rows=_holdings,
     labels=Account._fields,
     identity=lambda holding: holding.account,
     metrics=(
@@ -96,7 +117,7 @@ OWNERS = Table[Holding](
 
 OWNER_COUNT = Table[int](
     title="Clusters",
-    rows=lambda snapshot, _: one_row(_owner_count(snapshot)),
+    rows=lambda snapshot, settings: one_row(_owner_count(snapshot, settings)),
     metrics=(
         Metric(
             "dwx_cluster_owners",

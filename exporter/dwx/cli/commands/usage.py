@@ -1,0 +1,103 @@
+import time
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from dwx.cli.history import DURATION, open_prometheus, prometheus_options, with_access
+from dwx.cli.options import config_option, settings_from
+from dwx.cli.terminal import print_csv, print_json, print_table
+from dwx.errors import InputError, did_you_mean
+from dwx.text import printable
+
+if TYPE_CHECKING:
+    from dwx.usage.report import Report
+
+_DEFAULT_PERIOD = 30 * 86400
+
+
+@click.command("usage")
+@prometheus_options
+@click.option("--since", type=DURATION, help="The period up to now, such as 12h or 7d.  [default: 30d]")
+@click.option("--month", metavar="YYYY-MM", help="A calendar month instead, shown against its budgets.")
+@click.option(
+    "--timezone", metavar="ZONE", default="UTC", show_default=True, help="Where the month starts and ends."
+)
+@click.option(
+    "--by",
+    metavar="LABEL",
+    multiple=True,
+    help="owner, team, namespace, queue, type, cluster, model or resource. Repeatable.  [default: owner]",
+)
+@click.option("--cluster", "clusters", metavar="NAME", multiple=True, help="Only this cluster. Repeatable.")
+@click.option("--namespace", "-n", "spaces", metavar="NAME", multiple=True, help="Only this one. Repeatable.")
+@click.option("--owner", "owners", metavar="NAME", multiple=True, help="Only this owner's. Repeatable.")
+@click.option(
+    "--output", "-o", type=click.Choice(["table", "json", "csv"]), default="table", show_default=True
+)
+@config_option
+def command(
+    since: float | None,
+    month: str | None,
+    timezone: str,
+    by: tuple[str, ...],
+    clusters: tuple[str, ...],
+    spaces: tuple[str, ...],
+    owners: tuple[str, ...],
+    output: str,
+    **flags: Any,
+) -> None:
+    """Report who held how many GPU, core and memory hours, and what they cost.
+
+    Hours count what was reserved, used or not. They come from the recording rules in alerts/usage.yaml, and
+    the report says how much of the period those cover. A dash is unknown.
+    """
+    from dwx.usage import period as periods
+    from dwx.usage.report import make_report
+
+    settings = settings_from(with_access(flags))
+    zone, now = periods.time_zone(timezone), time.time()
+    if month is None:
+        period = periods.last(_DEFAULT_PERIOD if since is None else since, zone, now)
+    elif since is None:
+        period = periods.month(month, zone, now)
+    else:
+        raise InputError("Give --since or --month, not both.")
+    labels = _groupings(by)
+    only = {"cluster": clusters, "namespace": spaces, "owner": owners}
+    _print(make_report(open_prometheus(settings, "dwx usage"), period, labels, only, settings.prices), output)
+
+
+def _groupings(words: tuple[str, ...]) -> tuple[str, ...]:
+    from dwx.usage.report import GROUPINGS
+
+    labels = tuple(dict.fromkeys(label.strip() for word in words for label in word.split(",")))
+    for label in labels:
+        if label not in GROUPINGS:
+            raise InputError(
+                f"--by takes {', '.join(GROUPINGS)}, not {label!r}.{did_you_mean(label, GROUPINGS)}"
+            )
+    return labels or ("owner",)
+
+
+def _print(report: "Report", output: str) -> None:
+    from dwx.usage import forms
+
+    if output == "json":
+        print_json(forms.as_json(report))
+    elif output == "csv":
+        print_csv(*forms.as_csv(report))
+    else:
+        columns = forms.table_columns(report)
+        total = ("TOTAL", *[" "] * (len(report.by) - 1))
+        named = [(tuple(name or "(none)" for name in line.names), line) for line in report.lines]
+        click.echo(f"{printable(forms.heading(report))}\n")
+        print_table(
+            [*report.by, *map(printable, columns)],
+            (
+                [*names, *(cell(line) for cell in columns.values())]
+                for names, line in [*named, (total, report.total)]
+            ),
+            right=columns,
+        )
+    for caveat in forms.caveats(report):
+        click.echo(printable(caveat), err=output != "table")

@@ -1,0 +1,1 @@
+"""The past, as Prometheus recorded it: hours over a period, and since when workloads have been idle."""

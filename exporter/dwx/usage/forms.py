@@ -1,0 +1,137 @@
+"""A report as a table, CSV and JSON."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from dwx.text import format_duration, format_number
+from dwx.usage.report import Line, Report, Tally
+
+Cell = str | float | None
+
+
+class _Measure(NamedTuple):
+    json: str
+    csv: str
+    of: Callable[[Report, Line], Tally | None]
+
+
+_MEASURES = (
+    _Measure("gpuHours", "gpu_hours", lambda _, line: line.gpu_hours),
+    _Measure("sliceHours", "slice_hours", lambda _, line: line.slice_hours),
+    _Measure("coreHours", "core_hours", lambda report, line: line.core_hours if report.has_cores else None),
+    _Measure(
+        "memoryGibHours",
+        "memory_gib_hours",
+        lambda report, line: line.gib_hours if report.has_cores else None,
+    ),
+    _Measure("cost", "cost", Report.cost_of),
+)
+_PARTS = {"allocated": "", "idle": "idle_", "unjudged": "unjudged_"}
+"""A tally's figures, with their prefixes in CSV."""
+
+
+def as_json(report: Report) -> dict[str, Any]:
+    def line_json(line: Line) -> dict[str, Any]:
+        tallies = {measure.json: measure.of(report, line) for measure in _MEASURES}
+        return {
+            **{label: name or None for label, name in zip(report.by, line.names, strict=False)},
+            **{
+                key: tally and {part: _part(tally, part) for part in _PARTS} for key, tally in tallies.items()
+            },
+            "unpricedModels": sorted(line.unpriced_models),
+            "budgetGpuHours": line.budget_gpu_hours,
+        }
+
+    start, end = report.period.bounds
+    return {
+        "start": start.isoformat(),
+        "end": end.isoformat(),
+        "timeZone": str(report.period.zone),
+        "coverage": _share(report.coverage_of(report.total)),
+        "clusters": [{"name": name or None, "coverage": _share(it)} for name, it in report.coverage.items()],
+        "by": list(report.by),
+        "currency": report.currency,
+        "rows": [line_json(line) for line in report.lines],
+        "total": line_json(report.total),
+    }
+
+
+def as_csv(report: Report) -> tuple[list[str], list[list[Cell]]]:
+    """Every row carries its period and coverage, so that they survive a paste into another sheet."""
+    figures = [prefix + measure.csv for measure in _MEASURES for prefix in _PARTS.values()]
+    rest = ["currency", "unpriced_models", "budget_gpu_hours", "start", "end", "coverage"]
+    rows: list[list[Cell]] = [
+        [
+            *line.names,
+            *(_part(measure.of(report, line), part) for measure in _MEASURES for part in _PARTS),
+            report.currency,
+            " ".join(sorted(line.unpriced_models)),
+            line.budget_gpu_hours,
+            *(bound.isoformat() for bound in report.period.bounds),
+            _share(report.coverage_of(line)),
+        ]
+        for line in report.lines
+    ]
+    return [*report.by, *figures, *rest], rows
+
+
+def table_columns(report: Report) -> dict[str, Callable[[Line], str]]:
+    """The figures that apply to this report. An empty cell is unknown."""
+    columns: dict[str, Callable[[Line], str]] = {
+        "gpu hours": lambda line: _shown(line.gpu_hours.allocated),
+        "idle gpu hours": lambda line: _shown(line.gpu_hours.idle),
+    }
+    if any(line.budget_gpu_hours is not None for line in (*report.lines, report.total)):
+        columns["budget"] = _budget
+    if report.total.slice_hours.allocated:
+        columns["slice hours"] = lambda line: _shown(line.slice_hours.allocated)
+    if report.has_cores:
+        columns["core hours"] = lambda line: _shown(line.core_hours.allocated)
+        columns["idle core hours"] = lambda line: _shown(line.core_hours.idle)
+        columns["gib hours"] = lambda line: _shown(line.gib_hours.allocated)
+    if report.currency is not None:
+        columns[f"cost {report.currency}"] = lambda line: _shown(_part(report.cost_of(line), "allocated"), 2)
+        columns["idle cost"] = lambda line: _shown(_part(report.cost_of(line), "idle"), 2)
+    return columns
+
+
+def heading(report: Report) -> str:
+    start, end = report.period.bounds
+    covered = ", ".join(
+        f"{format_number(_share(share) * 100, 2)}%{f' in {name}' if name else ''}"
+        for name, share in report.coverage.items()
+    )
+    return f"{start:%Y-%m-%d %H:%M} to {end:%Y-%m-%d %H:%M} {report.period.zone}. Covered: {covered}."
+
+
+def caveats(report: Report) -> Iterator[str]:
+    """What the figures leave out."""
+    if missing := round((1 - report.coverage_of(report.total)) * report.period.seconds):
+        most = "Up to " if len(report.coverage) > 1 else ""
+        yield f"{most}{format_duration(missing)} of the period is not in Prometheus, and counts for nothing."
+    for name, tally in (("GPU", report.total.gpu_hours), ("core", report.total.core_hours)):
+        if tally.unjudged >= 0.01 * tally.allocated > 0:
+            yield f"For {tally.unjudged / tally.allocated:.0%} of the {name} hours, idle or busy is unknown."
+    if report.currency is not None and (models := report.total.unpriced_models):
+        yield f"The cost leaves out models with no price: {', '.join(sorted(models))}."
+
+
+def _part(tally: Tally | None, part: str) -> float | None:
+    value: float | None = getattr(tally, part, None)
+    return None if value is None else round(value, 3)
+
+
+def _share(share: float) -> float:
+    """Rounded down, so that only all of a period reads as all of it."""
+    return math.floor(share * 10_000 + 1e-6) / 10_000
+
+
+def _shown(value: float | None, digits: int = 1) -> str:
+    return "" if value is None else f"{value:,.{digits}f}"
+
+
+def _budget(line: Line) -> str:
+    if not line.budget_gpu_hours:
+        return "" if line.budget_gpu_hours is None else "none allowed"
+    return f"{line.gpu_hours.allocated / line.budget_gpu_hours:.0%} of {line.budget_gpu_hours:,g}"
