@@ -1,4 +1,4 @@
-"""The made-up cluster that `dwx demo` serves. Each file but `kit` is a topic, and gives `manifests(now)`."""
+"""The made-up cluster that `dwx demo` serves. A file that is a topic gives `manifests(now)`."""
 
 import importlib
 import pkgutil
@@ -10,11 +10,12 @@ from dwx.config import Settings
 from dwx.fleet import Cluster, Fleet
 from dwx.kube.files import Manifest
 from dwx.kube.memory import MemorySource
+from dwx.sample.activity import BUDGETS, PRICES, SampleActivity
 from dwx.sample.kit import Body, place
 
 
 def sample_manifests(now: float) -> list[Body]:
-    topics = (each.name for each in pkgutil.iter_modules(__path__) if each.name != "kit")
+    topics = (each.name for each in pkgutil.iter_modules(__path__) if each.name not in ("kit", "activity"))
     bodies = [
         body for topic in topics for body in importlib.import_module(f"{__name__}.{topic}").manifests(now)
     ]
@@ -25,12 +26,20 @@ def sample_manifests(now: float) -> list[Body]:
 def sample_settings(settings: Settings) -> Settings:
     """Keeps how to serve, and drops whatever would point at a real cluster."""
     return replace(
-        settings, kubeconfig="", context="", namespaces=(), from_file=(), clusters_dir="", prometheus=""
+        settings,
+        kubeconfig="",
+        context="",
+        namespaces=(),
+        from_file=(),
+        clusters_dir="",
+        prometheus="",
+        budgets=BUDGETS,
+        prices=PRICES,
     )
 
 
 def open_sample(settings: Settings, stop_page: str = "") -> Fleet:
     source = MemorySource((Manifest(body, "the sample") for body in sample_manifests(time.time())), settings)
-    return Fleet(
-        [Cluster(settings.cluster_name, source, settings, stop_page, "A sample, not a real cluster")]
-    )
+    cluster = Cluster(settings.cluster_name, source, settings, stop_page, "A sample, not a real cluster")
+    cluster.activity = SampleActivity(source, settings, cluster.view)
+    return Fleet([cluster])

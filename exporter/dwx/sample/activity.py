@@ -2,7 +2,7 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from dwx.activity import ActivityMonitor
 from dwx.activity.readings import ByPod, PodKey, PodUse, Readings
@@ -11,7 +11,7 @@ from dwx.model.activity import SignalHealth, SignalState, Use, total_use
 from dwx.model.capacity import NodeState
 from dwx.model.snapshot import Snapshot
 from dwx.model.workload import Workload
-from dwx.sample.kit import DAY, HOUR, MINUTE, Body
+from dwx.sample.kit import DAY, HOUR, MINUTE
 
 _IDLE_FOR = {
     "scratch": 6 * DAY,
@@ -38,10 +38,6 @@ PRICES = Prices(
         "NVIDIA-L4": Price(0.7),
     }
 )
-
-
-def manifests(now: float) -> Iterator[Body]:
-    yield from ()
 
 
 class SampleActivity(ActivityMonitor):
