@@ -3,7 +3,12 @@
 import re
 
 from dwx.config.values import Duration, Section
+from dwx.errors import did_you_mean
 
+OPERATORS = (
+    *("kuberay", "kueue", "codeflare", "dask", "dask-gateway", "training", "trainer", "mpi", "jobset", "lws"),
+    *("spark", "katib", "notebooks", "kserve", "argo", "namespace-node-affinity"),
+)
 TAINT = re.compile(r"([^=:\s]+)(?:=([^=:\s]*))?:(NoSchedule|NoExecute|PreferNoSchedule)")
 
 
@@ -29,3 +34,10 @@ class Diagnosis(Section, frozen=True):
     """An operator's name, and its Deployment as `NAME` or `NAMESPACE/NAME`."""
     autoscaled_pools: dict[str, AutoscaledPool] = {}
     exclusion_labels: dict[str, str] = {}
+
+    def __post_init__(self) -> None:
+        for name in self.operators:
+            if name not in OPERATORS:
+                raise ValueError(
+                    f"operators: {name!r} is none of {', '.join(OPERATORS)}.{did_you_mean(name, OPERATORS)}"
+                )

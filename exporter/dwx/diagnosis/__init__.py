@@ -1,32 +1,18 @@
 """Why a workload waits, and what to do. Nothing here does I/O."""
 
-from collections.abc import Mapping
-
-from dwx.config import Settings
 from dwx.diagnosis.admission import ENDPOINT_SLICE, WEBHOOK_KINDS
 from dwx.diagnosis.autoscaling import NODE_POOL
 from dwx.diagnosis.default_pool import AFFINITY_SETTINGS
+from dwx.diagnosis.diagnoser import Diagnoser
 from dwx.diagnosis.policy import BINDING, POLICY
 from dwx.diagnosis.resource_quota import RESOURCE_QUOTA
-from dwx.model.capacity import NodeRecord
 from dwx.model.core import DEPLOYMENT
-from dwx.model.diagnosis import Findings
 from dwx.model.kueue import CLUSTER_QUEUE, COHORT, LOCAL_QUEUE, RESOURCE_FLAVOR
-from dwx.model.objects import Kind, Object, Ref
-from dwx.model.view import View
-from dwx.model.workload import Workload
+from dwx.model.objects import Kind, Object
+
+__all__ = ["KINDS", "Diagnoser"]
 
 KINDS: tuple[Kind[Object], ...] = (
     *(LOCAL_QUEUE, CLUSTER_QUEUE, RESOURCE_FLAVOR, COHORT, RESOURCE_QUOTA, POLICY, BINDING),
     *(DEPLOYMENT, *WEBHOOK_KINDS, ENDPOINT_SLICE, NODE_POOL, AFFINITY_SETTINGS),
 )
-
-
-class Diagnoser:
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-
-    def update(
-        self, view: View, workloads: Mapping[Ref, Workload], nodes: Mapping[str, NodeRecord], now: float
-    ) -> Findings:
-        return Findings()

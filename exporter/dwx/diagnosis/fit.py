@@ -159,7 +159,7 @@ class _Filters:
         return self._index.where((attribute, name), (operator.ge, self._needs[name]))
 
     def _matching(self, expressions: tuple[Expression, ...]) -> NodeSet:
-        matches = (self._index.where((_label, each.key), (satisfies, each)) for each in expressions)
+        matches = (self._index.where((node_label, each.key), (satisfies, each)) for each in expressions)
         return reduce(operator.and_, matches, self._index.all)
 
     def _matching_term(self, term: NodeSelectorTerm) -> NodeSet:
@@ -171,7 +171,7 @@ def _selector_of(spec: PodSpec) -> tuple[Expression, ...]:
     return as_expressions(spec.node_selector | ({"metadata.name": spec.node_name} if spec.node_name else {}))
 
 
-def _label(node: NodeRecord, key: str) -> str | None:
+def node_label(node: NodeRecord, key: str) -> str | None:
     return node.name if key == "metadata.name" else node.node.labels.get(key)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import Any
 
 from dwx.model.capacity import NodeRecord
+from dwx.model.records import changes
 
 NodeSet = int
 Attribute = tuple[Any, ...]
@@ -55,19 +56,18 @@ class NodeIndex:
         self._bits: dict[str, NodeSet] = {}
         self._columns: dict[Attribute, _Column] = {}
 
-    def update(self, nodes: Mapping[str, NodeRecord]) -> None:
-        """Costs little for the records that are the same objects as last time."""
-        old, self._nodes = self._nodes, nodes
-        if nodes is old:
-            return
-        changed = [name for name, node in nodes.items() if old.get(name) is not node]
+    def update(self, nodes: Mapping[str, NodeRecord]) -> list[str]:
+        """The names of the nodes that came, went or changed."""
+        changed = list(changes(self._nodes, nodes))
+        self._nodes = nodes
         if len(changed) > len(nodes) // 2:  # Rebuilding what is asked for again is then cheaper.
             self._columns.clear()
-        for name in (*(old.keys() - nodes.keys()), *changed):
+        for name, before, after in changed:
             bit = self._bits.setdefault(name, ~self.all & (self.all + 1))  # the lowest free one
             for column in self._columns.values():
-                column.move(bit, old.get(name), nodes.get(name))
-            self.all = self.all | bit if name in nodes else self.all ^ self._bits.pop(name)
+                column.move(bit, before, after)
+            self.all = self.all | bit if after else self.all ^ self._bits.pop(name)
+        return [name for name, _, _ in changed]
 
     def where(self, attribute: Attribute, test: Test) -> NodeSet:
         return self._column(attribute).where(test)

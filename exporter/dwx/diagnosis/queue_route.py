@@ -1,7 +1,7 @@
 """The way from a queue's name to its quota: LocalQueue, ClusterQueue, flavors. Each link can be broken."""
 
 import json
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from typing import NamedTuple
 
@@ -95,11 +95,16 @@ class Route:
                 "matches no flavor of",
                 "Give the pods a node selector and tolerations that agree with one of the queue's flavors.",
             ),
+            Reason.TOPOLOGY_UNAVAILABLE: (
+                "finds no room in one topology domain of",
+                "Wait, ask for a wider level, or use podset-preferred-topology instead of required.",
+            ),
             Reason.WAITING_FOR_QUOTA: ("waits for quota in", "Wait for quota to be freed, or ask for less."),
         }[refusal.reason]
         if refusal.reason is Reason.NO_MATCHING_FLAVOR:
             show = kubectl("get", RESOURCE_FLAVOR.resource, "-o", "yaml")
-        summary = f"Pod set {refusal.pod_set} {what} {self.title}: {'; '.join(refusal.details[:3])}."
+        who = f"Pod set {refusal.pod_set}" if refusal.pod_set else "It"
+        summary = f"{who} {what} {self.title}: {'; '.join(refusal.details[:3])}."
         evidence = (Evidence.of(self.cluster, each) for each in refusal.details if self.cluster)
         return Diagnosis(refusal.reason, summary, tuple(evidence), Fix(advice, show))
 
@@ -226,11 +231,6 @@ class Route:
             "spec": {"clusterQueue": cluster_queue or only},
         }
         return Fix("Create the LocalQueue in this namespace:", as_yaml(manifest))
-
-
-def with_evidence(diagnosis: Diagnosis, *first: Evidence, unseen: tuple[str, ...] = ()) -> Diagnosis:
-    evidence = tuple(dict.fromkeys((*first, *diagnosis.evidence)))
-    return replace(diagnosis, evidence=evidence, unseen=tuple(dict.fromkeys((*diagnosis.unseen, *unseen))))
 
 
 def _held(queue: LocalQueue | ClusterQueue | None) -> bool:

@@ -61,6 +61,8 @@ class Refusal(NamedTuple):
     pod_set: str
     details: tuple[str, ...]
     """A clause for each flavor."""
+    certain: bool = True
+    """False where Kueue's own settings, which dwx does not read, could say otherwise."""
 
 
 @dataclass
@@ -113,7 +115,9 @@ class QuotaModel:
             if asked:
                 _count(result, "", asked)
                 detail = f"there is no quota for {listing(sorted(asked))}"
-                result.refusals.append(Refusal(Reason.EXCEEDS_MAX_QUOTA, request.name, (detail,)))
+                result.refusals.append(
+                    Refusal(Reason.EXCEEDS_MAX_QUOTA, request.name, (detail,), certain=False)
+                )
         return result
 
     def _assign_part(

@@ -103,6 +103,7 @@ class Operator:
     """Empty when only its webhook is left."""
     problem: str
     """Empty while it is up."""
+    reason: Reason = Reason.OPERATOR_DOWN
     evidence: tuple[Evidence, ...]
     fix: Fix
 
@@ -123,11 +124,15 @@ class Findings:
     webhooks: tuple[Webhook, ...] = ()
 
 
+def evidence_json(evidence: Evidence) -> dict[str, Any]:
+    return evidence._asdict() | {"namespace": evidence.namespace or None}
+
+
 def diagnosis_json(diagnosis: Diagnosis) -> dict[str, Any]:
     return {
         "reason": diagnosis.reason,
         "summary": diagnosis.summary,
-        "evidence": [each._asdict() | {"namespace": each.namespace or None} for each in diagnosis.evidence],
+        "evidence": [evidence_json(each) for each in diagnosis.evidence],
         "fix": str(diagnosis.fix),
         "snippet": diagnosis.fix.snippet or None,
         "unseen": list(diagnosis.unseen),

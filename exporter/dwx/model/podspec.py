@@ -193,7 +193,8 @@ def shape_of(
 def _shape(key: bytes) -> Shape:
     spec, main, resizes, resize_infeasible = _decode_key(key)
     shape = Shape(spec, _requests(spec, {}), _size(spec, main))
-    if not resizes:
+    asked = {each.name: each.requests for each in spec.init_containers + spec.containers}
+    if all(not amounts or amounts == asked.get(name) for name, *both in resizes for amounts in both):
         return shape
     # While a resize is under way the scheduler counts the largest of what is asked, granted and in force.
     granted = _requests(spec, {name: allocated or actual for name, allocated, actual in resizes})

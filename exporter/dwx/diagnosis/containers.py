@@ -1,0 +1,204 @@
+"""Why a pod that has a node does not run."""
+
+import math
+import re
+from collections.abc import Iterator
+
+from dwx.diagnosis.case import Case, event_evidence, warnings_about
+from dwx.diagnosis.wording import as_yaml, cannot_see, kubectl, kubectl_on, quantity
+from dwx.model.core import EVENT
+from dwx.model.diagnosis import Diagnosis, Evidence, Fix, Reason
+from dwx.model.objects import seconds
+from dwx.model.pod import ContainerStatus, Pod, StateDetail
+from dwx.model.quantity import UNREADABLE
+from dwx.text import format_duration
+
+_PULL_FAILURES = frozenset(
+    {"ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "ImageInspectError"}
+    | {"RegistryUnavailable", "SignatureValidationFailed"}
+)
+_STARTING = ("", "ContainerCreating", "PodInitializing")
+_MISSING = re.compile(r'(secret|configmap)s? "([^"]+)" not found', re.IGNORECASE)
+_MISSING_KEY = re.compile(
+    r"couldn't find key \S+ in (?:Secret|ConfigMap) \S+|references non-existent \w+ key: \S+"
+)
+_DENIED = re.compile(r"unauthorized|authoriz|denied|forbidden|\b40[13]\b", re.IGNORECASE)
+_SETUP_FAILURES = ("FailedMount", "FailedAttachVolume", "FailedMapVolume", "FailedCreatePodSandBox")
+_EVENTS_REPEAT_WITHIN = 600
+_MORE_THAN_A_BLIP = 3
+
+
+def statuses(pod: Pod) -> tuple[ContainerStatus, ...]:
+    return pod.trouble.init_container_statuses + pod.trouble.container_statuses if pod.trouble else ()
+
+
+def not_running(case: Case, pod: Pod, who: str) -> Iterator[Diagnosis]:
+    for status in statuses(pod):
+        waiting = status.state.waiting or StateDetail()
+        if waiting.reason in _PULL_FAILURES:
+            yield _image_pull(case, pod, who, status, waiting)
+        elif exit_ := _fatal_exit(pod, status):
+            yield (_out_of_memory if exit_.reason == "OOMKilled" else _crash)(pod, who, status, exit_)
+        elif waiting.reason not in _STARTING:
+            yield _cannot_start(pod, who, _said(pod, status, waiting), waiting)
+    if pod.phase == "Pending" and pod.alive and (stalled := _stalled(case, pod, who)):
+        yield stalled
+
+
+def _fatal_exit(pod: Pod, status: ContainerStatus) -> StateDetail | None:
+    """How the container last ended, if it is down because of that. One that has recovered is not."""
+    state, last = status.state, status.last_state.terminated
+    if state.waiting:
+        return (last or state.waiting) if state.waiting.reason == "CrashLoopBackOff" else None
+    if ended := state.terminated:
+        repeated = ended.exit_code and status.restart_count and not pod.finished
+        return ended if repeated or ended.reason == "OOMKilled" else None
+    # Between two crashes it runs for a while, without becoming ready.
+    unready = pod.condition("Ready")
+    since = seconds(unready.last_transition_time) if unready else None
+    recent = last and since and (seconds(last.finished_at) or 0) >= since
+    return last if recent and not status.ready and status.restart_count >= _MORE_THAN_A_BLIP else None
+
+
+def _said(pod: Pod, status: ContainerStatus, detail: StateDetail) -> Evidence:
+    code = f"exit code {detail.exit_code}" if detail.exit_code else ""
+    restarts = f"restarts: {status.restart_count}" if status.restart_count else ""
+    facts = ", ".join(filter(None, (detail.reason, code, restarts)))
+    return Evidence.of(pod, f"Container {status.name}: {facts}. {detail.message}".strip())
+
+
+def _image_pull(case: Case, pod: Pod, who: str, status: ContainerStatus, waiting: StateDetail) -> Diagnosis:
+    # The status often says only that the kubelet backs off; the event has the registry's answer.
+    events = [each for each in warnings_about(case.view, pod) if "Failed to pull" in each.message][:1]
+    quoted = re.search(r'image "([^"]+)"', waiting.message)
+    image = status.image or (quoted[1] if quoted else f"of container {status.name}")
+    fix = Fix(
+        "Check the image's name and tag, and that the nodes can reach its registry:",
+        kubectl_on("describe", pod.ref),
+    )
+    if any(_DENIED.search(text) for text in (waiting.message, *(each.message for each in events))):
+        fix = Fix(
+            "The registry denies access. Check the image's name, and give the pod's spec a pull secret:",
+            as_yaml({"imagePullSecrets": [{"name": "REGISTRY_SECRET"}]}),
+        )
+    evidence = (_said(pod, status, waiting), *map(event_evidence, events))
+    return Diagnosis(Reason.IMAGE_PULL, f"{who} cannot pull the image {image}.", evidence, fix)
+
+
+def _out_of_memory(pod: Pod, who: str, status: ContainerStatus, exit_: StateDetail) -> Diagnosis:
+    spec = pod.shape.spec
+    limits = (
+        each.resources.limits for each in spec.init_containers + spec.containers if each.name == status.name
+    )
+    limit = next(limits, {}).get("memory", UNREADABLE)
+    at, more = "", "AMOUNT"
+    if limit < UNREADABLE:
+        at, doubled = f" at its limit of {quantity('memory', limit)}", math.ceil(2 * limit / 2**20)
+        more = f"{doubled}Mi" if doubled % 1024 else f"{doubled // 1024}Gi"
+    fix = Fix(
+        f"Use less memory, or give the container {status.name} more:",
+        as_yaml({"resources": {"requests": {"memory": more}, "limits": {"memory": more}}}),
+    )
+    summary = f"{who} ran out of memory: the container {status.name} was killed{at}."
+    return Diagnosis(Reason.OOM_KILLED, summary, (_said(pod, status, exit_),), fix)
+
+
+def _crash(pod: Pod, who: str, status: ContainerStatus, exit_: StateDetail) -> Diagnosis:
+    previous = () if status.state.terminated else ("--previous",)
+    logs = kubectl("logs", pod.name, "-c", status.name, *previous, namespace=pod.namespace)
+    code = f", with exit code {exit_.exit_code}" if exit_.exit_code else ""
+    summary = f"{who} cannot stay up: the container {status.name} keeps exiting{code}."
+    return Diagnosis(
+        Reason.CRASH_LOOP, summary, (_said(pod, status, exit_),), Fix("Read its last words:", logs)
+    )
+
+
+def _cannot_start(pod: Pod, who: str, said: Evidence, waiting: StateDetail) -> Diagnosis:
+    reason = Reason.INVALID_SPEC if waiting.reason == "CreateContainerConfigError" else Reason.UNKNOWN
+    fix = Fix("Mend what the kubelet's message names:", kubectl_on("describe", pod.ref))
+    return _missing_config(pod, who, said) or Diagnosis(
+        reason, f"{who} cannot start: {waiting.reason}.", (said,), fix
+    )
+
+
+def _missing_config(pod: Pod, who: str, said: Evidence) -> Diagnosis | None:
+    if missing := _MISSING.search(said.message):
+        kind, verb = (
+            ("Secret", ("secret", "generic"))
+            if missing[1].lower() == "secret"
+            else ("ConfigMap", ("configmap",))
+        )
+        why = f"the {kind} {missing[2]} does not exist in the namespace {pod.namespace}"
+        create = kubectl("create", *verb, missing[2], "--from-file=PATH", namespace=pod.namespace)
+        fix = Fix("Correct the name, or create it; the pod then starts by itself:", create)
+    elif key := _MISSING_KEY.search(said.message):
+        why = f"a key is missing ({key[0]})"
+        fix = Fix("Add the key, or correct its name in the pod template:", kubectl_on("describe", pod.ref))
+    else:
+        return None
+    return Diagnosis(Reason.CONFIG_MISSING, f"{who} cannot start: {why}.", (said,), fix)
+
+
+def _stalled(case: Case, pod: Pod, who: str) -> Diagnosis | None:
+    """The kubelet shows `ContainerCreating` alike while it mounts volumes, sets up the network and pulls."""
+    view, waiting = case.view, _next_to_start(pod)
+    if waiting is None:
+        return None
+    marks = (
+        [each.last_transition_time for each in pod.trouble.conditions if each.holds] if pod.trouble else []
+    )
+    marks += [each.state.terminated.finished_at for each in statuses(pod) if each.state.terminated]
+    since = max([pod.created or 0, *(seconds(each) or 0 for each in marks)]) or None
+    describe = kubectl_on("describe", pod.ref)
+    sandbox = pod.condition("PodReadyToStartContainers")
+    for event in () if sandbox and sandbox.holds else warnings_about(view, pod):
+        if event.reason not in _SETUP_FAILURES or view.overdue(event.last_seen, _EVENTS_REPEAT_WITHIN):
+            continue
+        said = event_evidence(event)
+        if missing := _missing_config(pod, who, said):
+            return missing
+        if event.occurrences >= _MORE_THAN_A_BLIP or case.past_grace(since):
+            volume = event.reason != "FailedCreatePodSandBox"
+            why = "a volume cannot be attached or mounted" if volume else "its node cannot set up its sandbox"
+            fix = Fix("Mend what the kubelet's message names:", describe)
+            return Diagnosis(
+                Reason.VOLUME_UNBOUND if volume else Reason.UNKNOWN,
+                f"{who} cannot start: {why}.",
+                (said,),
+                fix,
+            )
+    patience = case.settings.diagnosis.slow_pull
+    if not waiting.state.waiting or not view.overdue(since, patience):
+        return None
+    evidence, long = (
+        (_said(pod, waiting, waiting.state.waiting),),
+        f"for more than {format_duration(patience)}",
+    )
+    if not view.sees(EVENT, pod.namespace):
+        unseen = (cannot_see("events", "a slow image pull from a volume that does not mount"),)
+        return Diagnosis(
+            Reason.UNKNOWN,
+            f"{who} waited {long} to start.",
+            evidence,
+            Fix("Read its events:", describe),
+            unseen,
+        )
+    fix = Fix(
+        "Wait, and follow the pull in its events. Next time, use a smaller image or pre-pull it:", describe
+    )
+    summary = (
+        f"{who} waited {long} with no error, so {pod.node} is most likely still pulling {waiting.image}."
+    )
+    return Diagnosis(Reason.IMAGE_PULL_SLOW, summary, evidence, fix)
+
+
+def _next_to_start(pod: Pod) -> ContainerStatus | None:
+    """None while an init container runs, or once something has gone wrong in a way that the status shows."""
+    sidecars = {each.name for each in pod.shape.spec.init_containers if each.restart_policy == "Always"}
+    init = pod.trouble.init_container_statuses if pod.trouble else ()
+    for status in statuses(pod):
+        if status.state.waiting:
+            return status if status.state.waiting.reason in _STARTING else None
+        if status in init and not status.state.terminated and status.name not in sidecars:
+            return None
+    return None if statuses(pod) else ContainerStatus()

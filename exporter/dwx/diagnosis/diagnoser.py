@@ -1,0 +1,155 @@
+"""Keeps a cluster's findings current, at little cost while little changes."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from dwx.config import Settings
+from dwx.diagnosis.case import NODES, Case, Surroundings, platform_of
+from dwx.diagnosis.causes import root_cause
+from dwx.diagnosis.memo import Memo, Reading
+from dwx.diagnosis.policy import queue_policies
+from dwx.diagnosis.queue_report import queue_report, queue_use
+from dwx.diagnosis.resource_quota import resource_quotas
+from dwx.model.capacity import NodeRecord
+from dwx.model.diagnosis import Diagnosis, Evidence, Findings
+from dwx.model.objects import Ref
+from dwx.model.records import changes
+from dwx.model.view import View
+from dwx.model.workload import Phase, Workload
+
+_COUNTS = "workload counts"
+_SMALL_CLUSTER = 500
+"""Up to this many workloads and nodes, all stale work is done in the round that finds it."""
+# Budgets, in objects read. Each takes a few microseconds.
+_EACH_SECOND, _EACH_CHANGE, _MOST_AT_ONCE = 3000, 20, 6000
+
+
+class Diagnoser:
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._memo, self._around = settings, Memo(), Surroundings(settings)
+        self._findings = Findings()
+        self._blocked: dict[Ref, Diagnosis] = {}
+        self._blocked_changed = self._started = False
+        self._last_round = 0.0
+        self._active: Counter[str] = Counter()
+        self._bypassing: Counter[str] = Counter()
+
+    def update(
+        self, view: View, workloads: Mapping[Ref, Workload], nodes: Mapping[str, NodeRecord], now: float
+    ) -> Findings:
+        """A workload whose record changed is diagnosed at once; other work waits its turn (see memo.py)."""
+        memo = self._memo
+        memo.begin(view, None if self._settings.from_file else now)
+        changed = self._take_workloads(workloads)
+        changed.update(self._take_nodes(nodes))
+        for ref in changed:
+            memo.forget(ref)
+        memo.catch_up(self._budget(now, len(changed), len(workloads) + len(nodes)))
+        for ref in changed:
+            memo.run(ref, partial(self._diagnose, ref, now if self._started else 0))
+        if not self._started:
+            self._started = True
+            for name, compute in self._reports().items():
+                memo.run(name, partial(self._report, name, compute))
+        if self._blocked_changed:
+            self._findings, self._blocked_changed = (
+                replace(self._findings, blocked=dict(self._blocked)),
+                False,
+            )
+        return self._findings
+
+    def _budget(self, now: float, changed: int, size: int) -> float:
+        """Keeps what is spent on stale work a small part of what the rest of dwx spends."""
+        elapsed, self._last_round = max(0, now - self._last_round), now
+        if size <= _SMALL_CLUSTER:
+            return math.inf
+        return min(_MOST_AT_ONCE, _EACH_SECOND * elapsed + _EACH_CHANGE * changed)
+
+    def _take_workloads(self, workloads: Mapping[Ref, Workload]) -> set[Ref]:
+        old, self._around.workloads = self._around.workloads, workloads
+        changed = set()
+        for ref, before, after in changes(old, workloads):
+            self._recount(before, after)
+            if after:
+                changed.add(ref)
+            else:
+                self._memo.forget(ref)
+                self._record(ref, None)
+        return changed
+
+    def _recount(self, old: Workload | None, new: Workload | None) -> None:
+        for counts, counted in ((self._active, _active), (self._bypassing, _bypasses)):
+            if (either := new or old) and (step := counted(new) - counted(old)):
+                counts[either.namespace] += step
+                if not counts[either.namespace]:
+                    del counts[either.namespace]
+                self._memo.touch(_COUNTS)
+
+    def _take_nodes(self, nodes: Mapping[str, NodeRecord]) -> Iterable[Ref]:
+        """The workloads on nodes that were just lost, or have come back."""
+        lost, flipped = self._around.lost_nodes, set()
+        changed = self._around.nodes.update(nodes)
+        for name in changed:
+            evidence = _loss(nodes[name]) if name in nodes else None
+            if evidence != lost.pop(name, None):
+                flipped.add(name)
+            if evidence:
+                lost[name] = evidence
+        if changed:
+            self._memo.touch(NODES)
+        workloads = self._around.workloads.items() if flipped else ()
+        return [ref for ref, workload in workloads if not flipped.isdisjoint(workload.nodes)]
+
+    def _diagnose(self, ref: Ref, changed: float, view: Reading) -> None:
+        found = None
+        try:
+            found = root_cause(Case(self._around.workloads[ref], view, self._around, changed))
+        finally:
+            self._record(ref, found)
+
+    def _record(self, ref: Ref, found: Diagnosis | None) -> None:
+        if found != self._blocked.get(ref):
+            self._blocked_changed = True
+            if found:
+                self._blocked[ref] = found
+            else:
+                del self._blocked[ref]
+
+    def _reports(self) -> dict[str, Callable[[Reading], Any]]:
+        """By the field of `Findings` that each fills."""
+
+        def use(view: Reading) -> Any:
+            view.topics.add(_COUNTS)
+            return queue_use(view, self._active, self._bypassing)
+
+        return {
+            "queues": queue_report,
+            "queue_use": use,
+            "resource_quotas": resource_quotas,
+            "policies": queue_policies,
+            "operators": lambda view: platform_of(view, self._settings).operators,
+            "webhooks": lambda view: platform_of(view, self._settings).webhooks,
+        }
+
+    def _report(self, name: str, compute: Callable[[Reading], Any], view: Reading) -> None:
+        if (value := compute(view)) != getattr(self._findings, name):
+            self._findings = replace(self._findings, **{name: value})
+
+
+def _active(workload: Workload | None) -> bool:
+    return workload is not None and not workload.ended
+
+
+def _bypasses(workload: Workload | None) -> bool:
+    return workload is not None and not workload.queue and workload.phase in (Phase.PENDING, Phase.RUNNING)
+
+
+def _loss(node: NodeRecord) -> Evidence | None:
+    ready = node.node.status.condition("Ready")
+    if not ready or ready.holds:
+        return None
+    return Evidence.of(node.node, f"Ready is {ready.status}. {ready.message}".strip())

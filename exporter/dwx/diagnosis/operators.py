@@ -1,0 +1,231 @@
+"""Which operators run, and whether they and their webhooks are up."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from dwx.config import Settings
+from dwx.diagnosis.admission import Hook, ServiceName, hooks
+from dwx.diagnosis.wording import kubectl
+from dwx.model.core import DEPLOYMENT, Deployment
+from dwx.model.diagnosis import Diagnosis, Evidence, Fix, Operator, Reason, Webhook
+from dwx.model.objects import Kind, Object
+from dwx.model.pod import POD
+from dwx.model.view import View
+
+_NAME, _COMPONENT = "app.kubernetes.io/name", "app.kubernetes.io/component"
+
+
+class Known(NamedTuple):
+    """How upstream installs an operator. Helm puts its release in front of a name, so the end counts."""
+
+    title: str
+    deployments: tuple[str, ...]
+    labels: dict[str, str] = {}
+    services: tuple[str, ...] = ()
+    serves: tuple[str, ...] = ()
+    """API groups, or `group/Kind` where projects share a group."""
+
+
+_TRAINING = tuple(f"kubeflow.org/{each}Job" for each in ("PyTorch", "TF", "MPI", "XGBoost", "Paddle", "JAX"))
+KNOWN = {
+    "kuberay": Known(
+        "KubeRay",
+        ("kuberay-operator",),
+        {_COMPONENT: "kuberay-operator"},
+        ("kuberay-webhook-service",),
+        ("ray.io",),
+    ),
+    "kueue": Known(
+        "Kueue",
+        ("kueue-controller-manager",),
+        {_NAME: "kueue", "control-plane": "controller-manager"},
+        ("kueue-webhook-service",),
+    ),
+    "codeflare": Known(
+        "CodeFlare",
+        ("codeflare-operator-manager",),
+        {_NAME: "codeflare-operator"},
+        ("codeflare-operator-webhook-service",),
+    ),
+    "dask": Known(
+        "Dask",
+        ("dask-kubernetes-operator",),
+        {_NAME: "dask-kubernetes-operator"},
+        serves=("kubernetes.dask.org",),
+    ),
+    "dask-gateway": Known(
+        "Dask Gateway", (), {_NAME: "dask-gateway", _COMPONENT: "controller"}, serves=("gateway.dask.org",)
+    ),
+    "training": Known(
+        "training",
+        ("training-operator",),
+        {"control-plane": "kubeflow-training-operator"},
+        ("training-operator",),
+        _TRAINING,
+    ),
+    "trainer": Known(
+        "Trainer",
+        ("kubeflow-trainer-controller-manager",),
+        {_NAME: "trainer", _COMPONENT: "manager"},
+        ("kubeflow-trainer-controller-manager",),
+        ("trainer.kubeflow.org",),
+    ),
+    "mpi": Known("MPI", ("mpi-operator",), serves=("kubeflow.org/MPIJob",)),
+    "jobset": Known(
+        "JobSet", ("jobset-controller-manager",), {}, ("jobset-webhook-service",), ("jobset.x-k8s.io",)
+    ),
+    "lws": Known(
+        "LeaderWorkerSet",
+        ("lws-controller-manager",),
+        {},
+        ("lws-webhook-service",),
+        ("leaderworkerset.x-k8s.io",),
+    ),
+    "spark": Known(
+        "Spark", ("spark-operator", "spark-operator-controller"), serves=("sparkoperator.k8s.io",)
+    ),
+    "katib": Known("Katib", ("katib-controller",), {}, ("katib-controller",), ("kubeflow.org/Experiment",)),
+    "notebooks": Known("notebook", ("notebook-controller-deployment",), serves=("kubeflow.org/Notebook",)),
+    "kserve": Known(
+        "KServe",
+        ("kserve-controller-manager",),
+        {},
+        ("kserve-webhook-server-service",),
+        ("serving.kserve.io",),
+    ),
+    "argo": Known("Argo Workflows", ("workflow-controller",), serves=("argoproj.io",)),
+    "namespace-node-affinity": Known(
+        "namespace-node-affinity",
+        ("namespace-node-affinity", "namespace-node-affinity-pod-webhook"),
+        services=("namespace-node-affinity", "namespace-node-affinity-pod-webhook"),
+    ),
+}
+_ENDINGS = tuple(name for known in KNOWN.values() for name in known.deployments)
+_LABEL_VALUES = frozenset(value for known in KNOWN.values() for value in known.labels.values())
+_WORKLOAD_GROUPS = {each.partition("/")[0] for known in KNOWN.values() for each in known.serves}
+
+
+@dataclass(frozen=True, slots=True)
+class Platform:
+    operators: tuple[Operator, ...]
+    webhooks: tuple[Webhook, ...]
+    dead_hooks: tuple[Hook, ...]
+
+    def outage(self, names: Iterable[str]) -> Diagnosis | None:
+        """When these operators, any of which could do the work, are installed and all down."""
+        installs = [each for name in names for each in self.operators if each.name == name]
+        if not installs or any(each.up for each in installs):
+            return None
+        down = installs[0]
+        summary = f"The {KNOWN[down.name].title} operator is down: {down.problem}."
+        return Diagnosis(down.reason, summary, down.evidence, down.fix)
+
+
+def operators_of(kind: Kind[Object]) -> list[str]:
+    wanted = {kind.group, f"{kind.group}/{kind.name}"}
+    return [name for name, known in KNOWN.items() if not wanted.isdisjoint(known.serves)]
+
+
+def survey(view: View, settings: Settings) -> Platform:
+    relevant = [hook for hook in hooks(view) if hook.up is not None and _matters(hook)]
+    by_service = {hook.service: hook for hook in relevant}
+    webhooks = [
+        Webhook(namespace=service.namespace, service=service.name, operator=_owner(service), up=bool(hook.up))
+        for service, hook in by_service.items()
+    ]
+    found = list(_deployments(view.all(DEPLOYMENT), settings.diagnosis.operators))
+    dead = [hook for hook in by_service.values() if not hook.up]
+    operators = [_judge(name, deployment, dead) for name, deployment in found]
+    covered = {(each.name, each.namespace) for each in operators}
+    for hook in dead:
+        if (name := _owner(hook.service)) and (name, hook.service.namespace) not in covered:
+            covered.add((name, hook.service.namespace))
+            operators.append(_unanswered(name, "", hook))
+    return Platform(tuple(operators), tuple(webhooks), tuple(hook for hook in relevant if not hook.up))
+
+
+def hook_evidence(hook: Hook) -> tuple[Evidence, ...]:
+    service = hook.service
+    calls = f"{hook.spec.name} calls it, with failurePolicy {hook.spec.failure_policy}."
+    unanswered = Evidence("Service", service.namespace, service.name, "It has no ready endpoint.")
+    return unanswered, Evidence.of(hook.configuration, calls)
+
+
+def hook_fix(hook: Hook) -> Fix:
+    service = hook.service
+    return Fix(
+        f"Bring back the pods behind the Service. If its operator was uninstalled, delete the leftover "
+        f"{hook.configuration.kind.name} {hook.configuration.name}.",
+        "\n".join(
+            (
+                kubectl("describe", f"service/{service.name}", namespace=service.namespace),
+                kubectl("get", "pods", namespace=service.namespace),
+            )
+        ),
+    )
+
+
+def _matters(hook: Hook) -> bool:
+    groups = {group for rule in hook.spec.rules for group in rule.api_groups}
+    intercepts = hook.covers(POD, "CREATE") or not groups.isdisjoint(_WORKLOAD_GROUPS)
+    return bool(_owner(hook.service)) or (intercepts and hook.spec.failure_policy == "Fail")
+
+
+def _owner(service: ServiceName) -> str:
+    return next((name for name, known in KNOWN.items() if service.name.endswith(known.services)), "")
+
+
+def _deployments(
+    deployments: Sequence[Deployment], named: dict[str, str]
+) -> Iterator[tuple[str, Deployment]]:
+    for each in deployments:
+        for name, wanted in named.items():
+            if wanted in (each.name, f"{each.namespace}/{each.name}"):
+                yield name, each
+        labels = each.spec.template.metadata.labels | each.labels
+        if each.name.endswith(_ENDINGS) or not _LABEL_VALUES.isdisjoint(labels.values()):
+            for name, known in KNOWN.items():
+                labelled = known.labels and known.labels.items() <= labels.items()
+                if name not in named and (labelled or each.name.endswith(known.deployments)):
+                    yield name, each
+
+
+def _judge(name: str, deployment: Deployment, dead: Sequence[Hook]) -> Operator:
+    namespace, target = deployment.namespace, f"deployment/{deployment.name}"
+    title = f"its Deployment {namespace}/{deployment.name}"
+    problem, fix = "", Fix("")
+    if not deployment.status.available_replicas and not deployment.spec.replicas:
+        problem = f"{title} is scaled to zero"
+        fix = Fix("Scale the operator up:", kubectl("scale", target, "--replicas=1", namespace=namespace))
+    elif not deployment.status.available_replicas:
+        problem = f"{title} has no available replica"
+        steps = (("logs", target, "--tail=50"), ("rollout", "restart", target))
+        commands = "\n".join(kubectl(*step, namespace=namespace) for step in steps)
+        fix = Fix("Read why the operator fails, then restart it:", commands)
+    else:
+        for hook in dead:
+            if hook.service.namespace == namespace and _owner(hook.service) == name:
+                return _unanswered(name, deployment.name, hook)
+    said = [each.message for each in deployment.status.conditions if each.message and not each.holds]
+    count = f"{deployment.status.available_replicas} of {deployment.spec.replicas} replicas are available."
+    return Operator(
+        name=name,
+        namespace=namespace,
+        deployment=deployment.name,
+        problem=problem,
+        evidence=(Evidence.of(deployment, " ".join([count, *said])),) if problem else (),
+        fix=fix,
+    )
+
+
+def _unanswered(name: str, deployment: str, hook: Hook) -> Operator:
+    return Operator(
+        name=name,
+        namespace=hook.service.namespace,
+        deployment=deployment,
+        problem=f"its webhook Service {hook.service.namespace}/{hook.service.name} has no ready endpoint",
+        reason=Reason.WEBHOOK_DOWN,
+        evidence=hook_evidence(hook),
+        fix=hook_fix(hook),
+    )
