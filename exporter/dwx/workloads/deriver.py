@@ -15,6 +15,7 @@ from dwx.workloads import devices, frameworks, routes
 from dwx.workloads.appwrapper import APP_WRAPPER, AppWrapper, stand_in, wrapper_of
 from dwx.workloads.framework import Description, Family, Framework
 from dwx.workloads.frameworks.job import pod_made_by
+from dwx.workloads.frameworks.katib import TRIAL
 from dwx.workloads.linker import Linker
 from dwx.workloads.record import build_record
 
@@ -96,10 +97,14 @@ class WorkloadDeriver:
         return None
 
     def _is_part(self, view: View, obj: Object) -> bool:
-        if (link := self.link(obj)) and _parent(view, link):
-            return True
-        # A Job whose pods go to another workload would be a second, empty row for the same work.
-        return isinstance(obj, Job) and not obj.spec.suspend and self.link(pod_made_by(obj)) is not None
+        if (link := self.link(obj)) and (parent := _parent(view, link)):
+            # An unseen Trial leads no further, so what it owns has to stand for its own pods.
+            dead_end = parent.kind is TRIAL and not view.get(*parent)
+            return not (dead_end and view.linked_to(obj.ref))
+        if isinstance(obj, Job) and not obj.spec.suspend and not view.linked_to(obj.ref):
+            # A Job whose pods go to another workload would be a second, empty row for the same work.
+            return (link := self.link(pod_made_by(obj))) is not None and link.parent != obj.ref
+        return False
 
     def _adopter(self, view: View, ref: Ref) -> Ref | None:
         """Who names this as its child. That keeps the pods of an unseen or deleted child in the family."""

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from dwx.model.core import JOB, Job, JobSpec
-from dwx.model.objects import Metadata, Object
+from dwx.model.objects import Metadata, Object, OwnerReference
 from dwx.model.pod import POD, Pod
 from dwx.model.quantity import Amounts
 from dwx.model.view import Link
@@ -31,8 +31,11 @@ def pods_wanted(job: Job) -> int:
 
 
 def pod_made_by(job: Job) -> Pod:
-    """The labels that its pods will have, as a pod with no owner."""
-    metadata = Metadata(job.name, job.namespace, labels=job.spec.template.metadata.labels)
+    """A pod with the labels and the owner that its pods will have."""
+    owners = (OwnerReference("batch/v1", JOB.name, job.name, job.uid),)
+    metadata = Metadata(
+        job.name, job.namespace, labels=job.spec.template.metadata.labels, owner_references=owners
+    )
     return replace(Pod(metadata), _kind=POD)
 
 
