@@ -1,26 +1,17 @@
-"""Every dashboard that dwx ships."""
+"""Every dashboard that dwx ships: each module of this package that has a BOARD."""
 
+import importlib
+import pkgutil
 from pathlib import Path
 
-from dashboards import (
-    cluster,
-    compute_nodes,
-    exporter_health,
-    fleet,
-    node,
-    nodes,
-    queues,
-    workload,
-    workloads,
-)
+from dashboards.kit.board import Board
 
-JSON_DIR = Path(__file__).parent / "json"
-BOARDS = [
-    module.BOARD
-    for module in (compute_nodes, fleet, cluster, nodes, node, workloads, workload, queues, exporter_health)
-]
+FOLDER = Path(__file__).parent
+JSON_DIR = FOLDER / "json"
 
 
 def generate() -> dict[str, str]:
     """The JSON text of each dashboard, by file name."""
-    return {f"{board.page.uid}.json": board.to_json() for board in BOARDS}
+    names = (module.name for module in pkgutil.iter_modules([FOLDER]) if module.name != "__main__")
+    found = (getattr(importlib.import_module(f"dashboards.{name}"), "BOARD", None) for name in names)
+    return {f"{board.page.uid}.json": board.to_json() for board in found if isinstance(board, Board)}

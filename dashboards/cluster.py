@@ -8,6 +8,7 @@ from dashboards.kit.panels import bars, graph, stat
 from dashboards.kit.promql import CLUSTERS, WHOLE_GPUS, WORKLOAD_IDENTITY, Scope, or_zero
 from dashboards.kit.status import status
 from dashboards.kit.tables import figure, table
+from dashboards.kit.use import gpu_graphs
 
 STATES = CLUSTERS.per("state")
 TYPES = CLUSTERS.per("type")
@@ -72,6 +73,19 @@ BOARD = Board(
         ),
         row(8, *(OF_CLUSTERS.graph(resource) for resource in (*COMPUTE, DISK))),
         row(
+            7,
+            graph(
+                "Who holds the GPUs",
+                "Whole GPUs by type of workload. With the pods that are in no workload, they add up to all "
+                "that are requested.",
+                GPU_HOLDERS,
+                stacked=True,
+                colours={"no workload": style.GREY},
+                missing="No GPUs held in this time range",
+            ),
+            *gpu_graphs("cluster", CLUSTERS),
+        ),
+        row(
             12,
             table(
                 "Recent workloads",
@@ -92,21 +106,12 @@ BOARD = Board(
             ),
         ),
         row(
-            9,
+            7,
             graph(
                 "Workloads by type",
                 "Workloads that have not ended.",
                 {"{{type}}": TYPES.total("dwx_cluster_workloads", by="type")},
                 stacked=True,
-            ),
-            graph(
-                "Who holds the GPUs",
-                "Whole GPUs by type of workload. With the pods that are in no workload, they add up to all "
-                "that are requested.",
-                GPU_HOLDERS,
-                stacked=True,
-                colours={"no workload": style.GREY},
-                missing="No GPUs held in this time range",
             ),
             bars(
                 "Warning events",

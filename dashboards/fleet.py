@@ -3,7 +3,7 @@
 from dashboards.kit import pages, style, variables
 from dashboards.kit.board import Board, row
 from dashboards.kit.capacity import COMPUTE, OF_CLUSTERS
-from dashboards.kit.panels import graph, stat
+from dashboards.kit.panels import stat
 from dashboards.kit.promql import CLUSTERS, EXPORTERS, or_zero, with_cluster_name
 from dashboards.kit.status import status
 from dashboards.kit.tables import Column, figure, hidden, matrix, table
@@ -109,17 +109,6 @@ BOARD = Board(
             ),
             widths=[15, 9],
         ),
-        row(
-            9,
-            *(
-                graph(
-                    f"{resource.title} requested",
-                    "What all pods request, as a share of what each cluster's nodes offer.",
-                    {"{{name}}": with_cluster_name(OF_CLUSTERS.requested(resource, "cluster"))},
-                    unit=style.SHARE,
-                )
-                for resource in COMPUTE
-            ),
-        ),
+        *(row(7, *OF_CLUSTERS.comparison(amount, "cluster", "{{name}}")) for amount in ("requested", "used")),
     ],
 )

@@ -8,9 +8,10 @@ from dashboards.kit.panels import graph, stat, timeline
 from dashboards.kit.promql import IN_CLUSTER, WORKLOAD_IDENTITY, Scope, with_label
 from dashboards.kit.status import status
 from dashboards.kit.tables import Column, figure, hidden, table
+from dashboards.kit.use import gpu_graphs
 
 THIS = Scope("cluster, node", IN_CLUSTER.filters).where('node="$node"')
-ROOM = Capacity(lambda amount, of: THIS.once(f"dwx_node_{amount}_{of.suffix}", of.matcher))
+ROOM = Capacity("node", THIS, IN_CLUSTER)
 WORKLOADS = Scope(WORKLOAD_IDENTITY, IN_CLUSTER.filters)
 PODS_HERE = WORKLOADS.per("pod").total("dwx_workload_pod_info", 'node="$node"', by=WORKLOAD_IDENTITY)
 INSTALLED = THIS.total("dwx_node_capacity_gpus", by="resource")
@@ -79,7 +80,7 @@ BOARD = Board(
             ROOM.graph(DISK),
         ),
         row(
-            9,
+            7,
             table(
                 "Workloads on this node",
                 "Cores, RAM and GPUs are each workload's on all its nodes.",
@@ -101,6 +102,10 @@ BOARD = Board(
                 paged=False,
                 empty="No workloads here, or the series for each pod is switched off.",
             ),
+        ),
+        row(
+            7,
+            *gpu_graphs("node", THIS),
             timeline(
                 "Health",
                 "Its states, and each kind of pressure for as long as it held.",
@@ -111,7 +116,6 @@ BOARD = Board(
                 style.NODE_STATES,
                 otherwise="orange",
             ),
-            widths=[16, 8],
         ),
     ],
 )

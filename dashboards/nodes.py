@@ -2,8 +2,8 @@
 
 from dashboards.kit import pages, style, variables
 from dashboards.kit.board import Board, row
-from dashboards.kit.capacity import COMPUTE, Capacity, Resource
-from dashboards.kit.panels import graph, stat
+from dashboards.kit.capacity import COMPUTE, Capacity
+from dashboards.kit.panels import stat
 from dashboards.kit.promql import CLUSTERS, Scope, summed
 from dashboards.kit.status import status
 from dashboards.kit.tables import Column, figure, table
@@ -16,21 +16,13 @@ FAILED = NODES.select("dwx_node_state", 'state="failed"')
 NONE = "No nodes to show. dwx needs the right to list nodes, and Status says whether it is running."
 
 
-def on_any_node(amount: str, resource: Resource) -> str:
-    return NODES.once(f"dwx_node_{amount}_{resource.suffix}", resource.matcher)
-
-
-def on_live_nodes(amount: str, resource: Resource) -> str:
-    return f"{on_any_node(amount, resource)} unless on (cluster, node) {FAILED}"
-
-
 def count(*matchers: str, by: str = "") -> str:
     """Nodes in a state. It is 0 only where nodes can be seen."""
     return f"{NODES.total('dwx_node_state', *matchers, by=by)} or 0 * {summed(EXISTING, by)}"
 
 
-EACH = Capacity(on_any_node)
-TOGETHER = Capacity(on_live_nodes)
+EACH = Capacity("node", NODES)
+TOGETHER = Capacity("node", NODES, unless=FAILED)
 PRESSED = f"count by (cluster, node) ({NODES.per('condition').each('dwx_node_condition')})"
 TENANTS = NODES.per("type").total("dwx_node_workloads", by=NODES.identity)
 
@@ -54,13 +46,14 @@ POOL_TABLE = table(
 
 NODE_TABLE = table(
     "All nodes",
-    "Nodes in trouble come first. Requests are those of all pods, in workloads or not.",
+    "Nodes in trouble come first. Requests are those of all pods, in workloads or not. Use needs "
+    " metrics-server, and for GPUs the DCGM exporter.",
     NODES,
     NODES.labels("dwx_node_info", "pool, gpu_model"),
     [
-        Column("Node", "node", link=pages.TO_NODE, copyable=True),
+        Column("Node", "node", link=pages.TO_NODE, copyable=True, min_width=140),
         CLUSTER,
-        Column("Pool", "pool", width=110),
+        Column("Pool", "pool", width=95),
         Column(
             "State",
             "state",
@@ -75,7 +68,7 @@ NODE_TABLE = table(
             width=135,
             mappings=style.any_as("$1", "orange"),
         ),
-        Column("GPU model", "gpu_model", width=210),
+        Column("GPU model", "gpu_model", width=205),
         figure("Workloads", f"{TENANTS} or 0 * {NODES.each('dwx_node_requested_cpu_cores')}", width=100),
         *EACH.columns(NODES.identity),
     ],
@@ -110,17 +103,9 @@ BOARD = Board(
         ),
         row(7, POOL_TABLE),
         row(14, NODE_TABLE),
-        row(
-            9,
-            *(
-                graph(
-                    f"{resource.title} requested by pool",
-                    "What all pods request, as a share of what each pool offers.",
-                    {"{{cluster}} {{pool}}": TOGETHER.requested(resource, POOLS.identity)},
-                    unit=style.SHARE,
-                )
-                for resource in COMPUTE
-            ),
+        *(
+            row(7, *TOGETHER.comparison(amount, POOLS.identity, "{{cluster}} {{pool}}"))
+            for amount in ("requested", "used")
         ),
     ],
 )

@@ -9,6 +9,7 @@ from dashboards.kit.panels import graph, stat, timeline
 from dashboards.kit.promql import IN_CLUSTER, WHOLE_GPUS, WORKLOAD_IDENTITY, Scope, with_label
 from dashboards.kit.status import status
 from dashboards.kit.tables import Column, figure, hidden, table
+from dashboards.kit.use import gpu_graphs, why_unmeasured
 
 IN_NAMESPACE = IN_CLUSTER.where('namespace="$namespace"')
 THIS = Scope(WORKLOAD_IDENTITY, IN_NAMESPACE.filters).where('kind="$kind"', 'workload="$workload"')
@@ -31,6 +32,7 @@ FACTS = table(
         Column("Queue", "queue"),
         figure("Cores per Worker", THIS.each("dwx_workload_worker_cpu_cores"), width=135),
         figure("RAM per Worker", THIS.each("dwx_workload_worker_memory_bytes"), style.BYTES, 130),
+        columns.idle_for(THIS),
         columns.DASHBOARD,
         replace(columns.LOGS, query=THIS.labels("dwx_workload_logs_info", "logs_url")),
         columns.STOP,
@@ -73,7 +75,10 @@ COMMANDS = table(
 
 
 def over_time(resource: str) -> dict[str, str]:
-    return {state: THIS.total(f"dwx_workload_{state}_{resource}") for state in ("allocated", "waiting")}
+    series = {
+        each: THIS.total(f"dwx_workload_{each}_{resource}") for each in ("allocated", "used", "waiting")
+    }
+    return series | why_unmeasured(IN_CLUSTER)
 
 
 BOARD = Board(
@@ -122,18 +127,19 @@ BOARD = Board(
             6,
             timeline(
                 "Phase history",
-                "Its phases, and what blocked it. In a gap it did not exist, or dwx did not report.",
+                "Its phases, what blocked it, and when it was idle. In a gap, dwx did not report it.",
                 {
                     "{{phase}}": THIS.total("dwx_workload_phase", by="phase"),
                     "{{reason}}": THIS.total("dwx_workload_blocked", by="reason"),
+                    "idle": columns.idle(THIS),
                 },
-                style.PHASES,
+                style.PHASES | {"idle": style.GREY},
                 otherwise="orange",
             ),
             COMMANDS,
         ),
         row(
-            8,
+            7,
             graph(
                 "Workers",
                 "What its spec asks for, against the worker pods that exist and those that are Ready.",
@@ -146,15 +152,21 @@ BOARD = Board(
                 limit="desired",
             ),
             graph(
-                "Cores", "CPU reserved, and still waited for.", over_time("cpu_cores"), colours=style.AMOUNTS
+                "Cores",
+                "CPU reserved, used, and still waited for.",
+                over_time("cpu_cores"),
+                colours=style.AMOUNTS,
             ),
             graph(
                 "RAM",
-                "Memory reserved, and still waited for.",
+                "Memory reserved, used, and still waited for.",
                 over_time("memory_bytes"),
                 unit=style.BYTES,
                 colours=style.AMOUNTS,
             ),
+        ),
+        row(
+            7,
             graph(
                 "GPUs",
                 "Accelerators held and waited for, each kind by its resource name.",
@@ -165,6 +177,7 @@ BOARD = Board(
                 colours=style.AMOUNTS,
                 missing="No GPUs in this time range",
             ),
+            *gpu_graphs("workload", THIS),
         ),
         row(
             10,

@@ -67,6 +67,7 @@ BOARD = Board(
                     *columns.held(WORKLOADS),
                     columns.gpu_slices(WORKLOADS),
                     columns.age(WORKLOADS),
+                    columns.idle_for(WORKLOADS),
                     columns.DASHBOARD,
                     columns.STOP,
                 ],

@@ -1,6 +1,5 @@
-"""What nodes offer against what pods request, for a node, a pool, a cluster or the fleet."""
+"""What nodes offer against what pods request and use, for a node, a pool, a cluster or the fleet."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from grafana_foundation_sdk.builders import stat as stat_panel
@@ -8,8 +7,9 @@ from grafana_foundation_sdk.builders import timeseries
 
 from dashboards.kit import style
 from dashboards.kit.panels import graph, stat
-from dashboards.kit.promql import CLUSTERS, WHOLE_GPUS, summed
+from dashboards.kit.promql import CLUSTERS, WHOLE_GPUS, Scope, summed, with_cluster_name
 from dashboards.kit.tables import Column, figure, share
+from dashboards.kit.use import NO_DCGM, NO_METRICS_SERVER, gpu_utilisation, why_unmeasured
 
 
 @dataclass(frozen=True)
@@ -25,50 +25,80 @@ RAM = Resource("RAM", "memory_bytes", style.BYTES)
 GPUS = Resource("GPUs", "gpus", matcher=WHOLE_GPUS)
 DISK = Resource("Disk", "disk_bytes", style.BYTES)
 COMPUTE = (CORES, RAM, GPUS)
+DISK_USED = {"node": "node:dwx_disk_used_bytes:max", "cluster": "cluster:dwx_disk_used_bytes:sum"}
 
 
 @dataclass(frozen=True)
 class Capacity:
-    # Gives each series of "allocatable" or "requested" for a resource, once.
-    series: Callable[[str, Resource], str]
+    # "node" or "cluster": the family of metrics to read.
+    level: str
+    scope: Scope
+    clusters: Scope = CLUSTERS
+    # Nodes to leave out.
+    unless: str = ""
 
     def total(self, amount: str, resource: Resource, by: str = "") -> str:
-        return summed(self.series(amount, resource), by)
+        """`amount` is allocatable, requested or used."""
+        metric = f"dwx_{self.level}_{amount}_{resource.suffix}"
+        if (amount, resource) == ("used", DISK):
+            metric = DISK_USED[self.level]
+        once = self.scope.once(metric, resource.matcher)
+        return summed(f"{once} unless on (cluster, node) {self.unless}" if self.unless else once, by)
 
-    def requested(self, resource: Resource, by: str = "") -> str:
-        return f"{self.total('requested', resource, by)} / ({self.total('allocatable', resource, by)} > 0)"
+    def share(self, amount: str, resource: Resource, by: str = "") -> str:
+        if (amount, resource) == ("used", GPUS):
+            return gpu_utilisation(self.level, self.scope, by)
+        return f"{self.total(amount, resource, by)} / ({self.total('allocatable', resource, by)} > 0)"
 
     def stat(self, resource: Resource) -> stat_panel.Panel:
         return stat(
             f"{resource.title} requested",
-            "What all pods request, as a share of what the nodes offer. It is unknown where there is none to "
+            "What all pods request, as a share of what the nodes offer. It is blank where there is none to "
             "offer, or dwx does not read every namespace.",
-            self.requested(resource),
+            self.share("requested", resource),
             unit=style.SHARE,
             colours=style.NEARLY_FULL,
             missing="-",
         )
 
     def columns(self, by: str) -> list[Column]:
-        """For each resource, how much there is and how much of it is requested."""
+        """For each resource, how much there is, and the shares that are requested and used."""
         return [
             column
             for resource in COMPUTE
             for column in (
-                figure(resource.title, self.total("allocatable", resource, by), resource.unit, 85),
-                share(f"{resource.title} requested", self.requested(resource, by)),
+                figure(resource.title, self.total("allocatable", resource, by), resource.unit, 80),
+                share(f"{resource.title} requested", self.share("requested", resource, by)),
+                figure(f"{resource.title} used", self.share("used", resource, by), style.SHARE, 95),
             )
         ]
 
     def graph(self, resource: Resource) -> timeseries.Panel:
+        amounts = ("requested", "allocatable") if resource == GPUS else ("requested", "used", "allocatable")
+        series = {amount: self.total(amount, resource) for amount in amounts}
         return graph(
             resource.title,
-            "What the nodes offer to pods, against what all pods request, in workloads or not.",
-            {amount: self.total(amount, resource) for amount in ("requested", "allocatable")},
+            "What the nodes offer, against what all pods request, in workloads or not. Measured use needs "
+            "metrics-server for cores and RAM, and node_exporter for disk.",
+            series | (why_unmeasured(self.clusters) if resource in (CORES, RAM) else {}),
             unit=resource.unit,
             colours=style.AMOUNTS,
             limit="allocatable",
         )
 
+    def comparison(self, amount: str, by: str, legend: str) -> list[timeseries.Panel]:
+        """A graph for each resource, with a line for each cluster or pool."""
+        unmeasured = {CORES: NO_METRICS_SERVER, RAM: NO_METRICS_SERVER, GPUS: NO_DCGM}
+        return [
+            graph(
+                f"{resource.title} {amount}",
+                f"The share of what the nodes offer that is {amount}.",
+                {legend: with_cluster_name(self.share(amount, resource, by))},
+                unit=style.SHARE,
+                missing=unmeasured[resource] if amount == "used" else "Nothing in this time range",
+            )
+            for resource in COMPUTE
+        ]
 
-OF_CLUSTERS = Capacity(lambda amount, of: CLUSTERS.once(f"dwx_cluster_{amount}_{of.suffix}", of.matcher))
+
+OF_CLUSTERS = Capacity("cluster", CLUSTERS)

@@ -41,6 +41,7 @@ NODES = Page("dwx-nodes", "Nodes")
 NODE = Page("dwx-node", "Node", in_menu=False)
 WORKLOADS = Page("dwx-workloads", "Workloads")
 QUEUES = Page("dwx-queues", "Queues")
+USAGE = Page("dwx-usage", "Usage")
 
 TO_NODE = NODE.link("cluster", "node")
 TO_WORKLOAD = WORKLOAD.link("cluster", "namespace", "kind", "workload")

@@ -37,6 +37,7 @@ def stat(
     colours: style.Colours = style.PLAIN,
     mappings: Sequence[ValueMapping] = (),
     label: str = "",
+    legend: str = "",
     missing: str = "Unknown",
     link: Link | None = None,
 ) -> stat_panel.Panel:
@@ -66,9 +67,12 @@ def stat(
         .justify_mode(options.BigValueJustifyMode.CENTER)
         .text(common.VizTextDisplayOptions().value_size(22 if label or mappings else 32))
     )
+    if legend:
+        target.legend_format(legend)
+        panel.text_mode(options.BigValueTextMode.VALUE_AND_NAME)
     if link:
         panel.override_by_field_type("number", [DynamicConfigValue("links", [link])])
-    return panel.decimals(0) if unit in (style.SHARE, style.DURATION) else panel
+    return panel.decimals(0) if unit in style.WHOLE else panel
 
 
 def graph(

@@ -13,6 +13,8 @@ SECONDS = "s"
 DURATION = "dtdurations"
 DATE = "dateTimeAsIso"
 TEXT = "string"
+# Units whose fractions are noise.
+WHOLE = (SHARE, DURATION)
 
 GREY = "#8e8e9a"
 PHASES = {

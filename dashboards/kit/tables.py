@@ -31,6 +31,7 @@ class Column:
     colours: style.Colours | None = None
     copyable: bool = False
     hidden: bool = False
+    bar: bool = False
 
 
 def figure(
@@ -45,7 +46,7 @@ def figure(
 
 def share(title: str, expr: str) -> Column:
     """A bar that shows how full something is."""
-    return figure(title, expr, style.SHARE, colours=style.FULLNESS)
+    return Column(title, query=expr, unit=style.SHARE, min_width=145, colours=style.FULLNESS, bar=True)
 
 
 def hidden(label: str) -> Column:
@@ -165,7 +166,7 @@ def _properties(column: Column) -> list[DynamicConfigValue]:
         properties["links"] = [column.link]
     if column.copyable:
         properties["custom.inspect"] = True
-    if column.unit in (style.DURATION, style.SHARE):
+    if column.unit in style.WHOLE:
         properties["decimals"] = 0
     if column.mappings:
         properties["mappings"] = list(column.mappings)
@@ -173,7 +174,7 @@ def _properties(column: Column) -> list[DynamicConfigValue]:
         properties["thresholds"] = (column.colours or style.PLAIN).thresholds().build()
         properties["color"] = {"mode": "thresholds"}
         properties["custom.cellOptions"] = {"type": "color-text"}
-    if column.unit == style.SHARE:
+    if column.bar:
         gauge = {"type": "gauge", "mode": "basic", "valueDisplayMode": "text"}
         properties |= {"min": 0, "max": 1, "custom.cellOptions": gauge}
     return [DynamicConfigValue(name, value) for name, value in properties.items()]

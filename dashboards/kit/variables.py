@@ -43,8 +43,9 @@ CLUSTER = any_of("cluster", "Kubernetes cluster", "dwx_cluster_up")
 ONE_CLUSTER = one_of("cluster", "Kubernetes cluster", "dwx_cluster_up")
 
 
-def workload_filters(*matchers: str) -> list[QueryVariable]:
+def workload_filters(
+    *matchers: str, labels: tuple[str, ...] = ("namespace", "owner", "source", "type")
+) -> list[QueryVariable]:
     """The variables that `promql.WORKLOADS` filters by."""
     selector = "dwx_workload_info{" + ", ".join(['cluster=~"$cluster"', *matchers]) + "}"
-    labels = ("namespace", "owner", "source", "type")
     return [CLUSTER, *(any_of(label, label.capitalize(), selector) for label in labels)]

@@ -67,3 +67,13 @@ def held(scope: Scope) -> list[Column]:
 def nodes(scope: Scope) -> Column:
     placed = scope.per("node").each("dwx_workload_pod_info", 'node!=""')
     return figure("Nodes", f"count by ({scope.identity}) ({placed})", width=70)
+
+
+def idle(scope: Scope) -> str:
+    """The workloads that every replica finds idle."""
+    return f"min by ({scope.identity}) ({scope.select('dwx_workload_idle')}) == 1"
+
+
+def idle_for(scope: Scope) -> Column:
+    since = scope.each("dwx_workload_idle_since_timestamp_seconds")
+    return figure("Idle for", f"(time() - {since} and {idle(scope)})", style.DURATION, 100)

@@ -6,12 +6,16 @@ import datetime
 import random
 import subprocess
 
+import yaml
+
 from dwx.config import Settings
 from dwx.fleet import Cluster, Fleet
 from dwx.kube.files import Manifest
 from dwx.kube.memory import MemorySource
 from dwx.metrics.exposition import Exposition
 from dwx.metrics.process import ProcessMetrics
+from tests.support import dcgm_sample
+from tests.support.prometheus import Prometheus
 from tests.support.tools import tool
 
 SAMPLE_EVERY = 120
@@ -38,10 +42,21 @@ def as_it_was(bodies, moment, now):
         yield body
 
 
-def exposition(bodies, stop_page):
+def gpu_load(moment):
+    """Made up: each team's GPUs wander around a level of their own."""
+
+    def load(pod):
+        name = pod["metadata"]["name"].rsplit("-", 1)[0]
+        level = random.Random(pod["metadata"]["namespace"]).uniform(0.45, 0.8)
+        return level + random.Random(f"{name} {moment}").uniform(-0.1, 0.15)
+
+    return load
+
+
+def exposition(bodies):
     settings = Settings()
     source = MemorySource((Manifest(body, "the sample") for body in bodies), settings)
-    fleet = Fleet([Cluster("", source, settings, stop_page, "")])
+    fleet = Fleet([Cluster("", source, settings, "", "")])
     fleet.sync()
     fleet.measure()
     return Exposition(settings, ProcessMetrics()).render(fleet.snapshots()).decode()
@@ -53,15 +68,37 @@ def backfill(data_dir, clusters, *, now, seconds):
     for cluster, bodies in clusters.items():
         target = f'cluster="{cluster}",job="dwx",instance="earlier"'
         for moment in range(now - seconds, now, CHANGE_EVERY):
-            for line in exposition(as_it_was(bodies, moment, now), "").splitlines():
-                if line.startswith("dwx_") and not line.startswith("dwx_exporter_"):
+            then = list(as_it_was(bodies, moment, now))
+            for line in (exposition(then) + dcgm_sample.exposition(then, gpu_load(moment))).splitlines():
+                if line.startswith(("dwx_", "DCGM_")) and not line.startswith("dwx_exporter_"):
                     name, value = line.rsplit(" ", 1)
                     name = name.replace("{", f"{{{target},", 1) if "{" in name else f"{name}{{{target}}}"
-                    series[name] += [(value, at) for at in range(moment, moment + CHANGE_EVERY, SAMPLE_EVERY)]
+                    series[name] += [(at, value) for at in range(moment, moment + CHANGE_EVERY, SAMPLE_EVERY)]
+    write_blocks(data_dir, series)
+
+
+def backfill_rules(data_dir, rule_file, *, now, seconds):
+    """Record what a file's rules would have recorded, each after the rules that it reads."""
+    groups = yaml.safe_load(rule_file.read_text())["groups"]
+    pending = [rule for group in groups for rule in group["rules"] if "record" in rule]
+    while pending:
+        ready = [rule for rule in pending if not any(other["record"] in rule["expr"] for other in pending)]
+        pending = [rule for rule in pending if rule not in ready]
+        series = {}
+        with Prometheus(data_dir=data_dir) as prometheus:
+            for rule in ready:
+                for found in prometheus.query_range(rule["expr"], start=now - seconds, end=now, step=300):
+                    labels = ",".join(f'{k}="{v}"' for k, v in found["metric"].items() if k != "__name__")
+                    series[f"{rule['record']}{{{labels}}}"] = found["values"]
+        write_blocks(data_dir, series)
+
+
+def write_blocks(data_dir, series):
+    """`series` maps a name with its labels to pairs of time and value."""
     source = data_dir.with_suffix(".om")
     with source.open("w") as file:
         for name, samples in series.items():
-            file.writelines(f"{name} {value} {at}\n" for value, at in samples)
+            file.writelines(f"{name} {value} {at}\n" for at, value in samples)
         file.write("# EOF\n")
     command = ["tsdb", "create-blocks-from", "--quiet", "--max-block-duration=1000h", "openmetrics"]
     subprocess.run([tool("promtool"), *command, source, data_dir], check=True)

@@ -38,9 +38,11 @@ def interpolate(text, dashboard, chosen, built_in=BUILT_IN):
 class View:
     """One dashboard on one Prometheus, with variables chosen by keyword."""
 
-    def __init__(self, prometheus, uid, **chosen):
+    def __init__(self, prometheus, uid, *, at=None, built_in=BUILT_IN, **chosen):
         self.prometheus = prometheus
         self.dashboard = DASHBOARDS[uid]
+        self.at = at
+        self.built_in = built_in
         self.chosen = chosen
 
     def panel(self, title, *types):
@@ -48,10 +50,10 @@ class View:
         return panel
 
     def expression(self, target):
-        return interpolate(target["expr"], self.dashboard, self.chosen)
+        return interpolate(target["expr"], self.dashboard, self.chosen, self.built_in)
 
     def query(self, target):
-        return self.prometheus.query(self.expression(target))
+        return self.prometheus.query(self.expression(target), time=self.at)
 
     def query_since(self, target, start):
         return self.prometheus.query_range(self.expression(target), start=start, end=time.time(), step=0.5)

@@ -1,7 +1,8 @@
-"""Redraws the dashboards' images in docs/: `make screenshots`."""
+"""Redraws the dashboards' images in docs/: `make screenshots`. Arguments choose some by uid."""
 
 import contextlib
 import copy
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -10,17 +11,19 @@ import yaml
 
 from dwx.sample import sample_manifests
 from dwx.sample.kit import ANY_NODE, HOUR, place
-from tests.dashboards.history import backfill
+from tests.dashboards.history import backfill, backfill_rules, gpu_load
 from tests.dashboards.queries import DASHBOARDS
 from tests.dashboards.renderer import Renderer
 from tests.support.browser import chromium
+from tests.support.dcgm_sample import Dcgm
 from tests.support.dwx import DwxServer
 from tests.support.prometheus import Prometheus
-from tests.support.setups import RULE_FILES
+from tests.support.setups import RULE_FILES, hurried_rules
 from tests.support.tools import ROOT
 from tests.support.waiting import eventually
 
 IMAGES = ROOT / "docs" / "images"
+HOURS_RULES = ROOT / "alerts" / "usage.yaml"
 # Smaller clusters beside the sample, so that Fleet has a fleet: their namespaces, and nodes in each pool.
 PARTS = {"production": ({"serving", "pipelines"}, 3), "staging": ({"jupyterhub"}, 2)}
 RESEARCH = {"cluster": "research"}
@@ -33,6 +36,9 @@ SHOTS = {
     "dwx-workloads": RESEARCH,
     "dwx-workload": RESEARCH | {"namespace": "language", "kind": "RayJob", "workload": "finetune-13b"},
     "dwx-queues": RESEARCH,
+    "dwx-usage": RESEARCH,
+    # dwx's own figures have no backfilled past.
+    "dwx-exporter-health": {"since": "now-2m"},
 }
 
 
@@ -56,16 +62,23 @@ def sample_fleet(folder):
     now = int(time.time())
     sample = sample_manifests(now)
     parts = {name: part_of(sample, *part) for name, part in PARTS.items()}
-    backfill(folder / "data", {"research": sample, **parts}, now=now, seconds=7 * HOUR)
+    clusters = {"research": sample, **parts}
+    backfill(folder / "data", clusters, now=now, seconds=7 * HOUR)
+    for path in (HOURS_RULES, ROOT / "alerts" / "hardware.yaml"):
+        backfill_rules(folder / "data", path, now=now, seconds=7 * HOUR)
     with contextlib.ExitStack() as stack:
         servers = {"research": stack.enter_context(DwxServer(command="demo"))}
         for name, bodies in parts.items():
             (folder / name).write_text(yaml.safe_dump_all(bodies))
             servers[name] = stack.enter_context(DwxServer("--from-file", folder / name))
         targets = [(server.address, {"cluster": name}) for name, server in servers.items()]
-        prometheus = Prometheus(targets, rule_files=RULE_FILES, data_dir=folder / "data", interval="5s")
+        for name, bodies in clusters.items():
+            targets.append(stack.enter_context(Dcgm(bodies, gpu_load(now))).target(name))
+        rules = hurried_rules(folder, [path for path in RULE_FILES if path != HOURS_RULES])
+        prometheus = Prometheus(targets, rule_files=[rules], data_dir=folder / "data", interval="5s")
         stack.enter_context(prometheus)
         eventually(lambda: len(prometheus.query("dwx_exporter_build_info")), equals=len(servers))
+        eventually(lambda: prometheus.query("budget:dwx_budget_use:ratio"))
         yield prometheus
 
 
@@ -85,7 +98,8 @@ def main():
         Renderer(browser, prometheus) as renderer,
     ):
         for uid, variables in SHOTS.items():
-            shoot(renderer, uid, **variables)
+            if uid in sys.argv or len(sys.argv) == 1:
+                shoot(renderer, uid, **variables)
 
 
 if __name__ == "__main__":

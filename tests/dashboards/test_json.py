@@ -35,6 +35,7 @@ def test_released_uids_stay():
         "dwx-nodes",
         "dwx-node",
         "dwx-queues",
+        "dwx-usage",
     }
 
 

@@ -90,7 +90,7 @@ def test_one_workload_is_not_mixed_with_its_namesakes(setup):
 def test_a_workload_stays_one_while_its_owner_changes(setup):
     view = one_workload(setup, "team-a", "Pods", "etl")
     assert view.rows("$namespace / $workload", "Owner") in ([("user-a",)], [("user-c",)])
-    assert view.series("Cores") == {"allocated": 2.5}
+    assert view.series("Cores") == {"allocated": 2.5, "used": 0.04}
     assert len(view.rows("Pods", "Pod")) == 4
 
 

@@ -1,5 +1,9 @@
 """A dashboard never passes off "dwx cannot see" as "nothing runs"."""
 
+import math
+
+import yaml
+
 from tests.dashboards.queries import DASHBOARDS, View
 from tests.support import known_cluster
 from tests.support.process import free_port
@@ -46,3 +50,12 @@ def test_a_scrape_without_honor_labels(serve, prometheus, tmp_path):
     target = {"targets": [dwx.address], "labels": {"namespace": "monitoring"}}
     server = prometheus(config={"scrape_configs": [{"job_name": "dwx", "static_configs": [target]}]})
     eventually(lambda: View(server, "dwx-compute-nodes").stat("Status"), equals="Needs honor_labels")
+
+
+def test_a_graph_says_why_use_is_missing(serve, prometheus, tmp_path):
+    unmeasured = [each for each in known_cluster.objects() if each["apiVersion"] != known_cluster.METRICS]
+    (tmp_path / "cluster.yaml").write_text(yaml.safe_dump_all(unmeasured))
+    view = View(prometheus([serve("--from-file", tmp_path / "cluster.yaml").address]), "dwx-cluster")
+    why = "use unknown: metrics-server absent"
+    eventually(lambda: set(view.series("Cores")), equals={"allocatable", "requested", why})
+    assert math.isnan(view.series("Cores")[why])

@@ -9,6 +9,9 @@ team-b/RayJob/done         user-b             succeeded
 team-b/PyTorchJob/ddp      user-b             2      8       16  4
 
 One more pod, in no workload, holds 1 core, 2 GiB and 1 GPU. Of four nodes, one has failed.
+
+Each other node uses 4 cores and 16 GiB. Each pod of team-a/train uses 1.5 cores, etl is idle, and the other
+pods are not measured. In the set-ups, each GPU that a pod holds is half used.
 """
 
 import uuid
@@ -26,20 +29,22 @@ DASHBOARD_URL = "https://ray.example.test/team-a/train/?view=a%2Fb"
 SLICE = "nvidia.com/mig-1g.10gb"
 CREATED = "2026-01-05T08:00:00Z"
 KUEUE = "kueue.x-k8s.io/v1beta2"
+METRICS = "metrics.k8s.io/v1beta1"
+SETTINGS = {
+    "budgets": {"organisation": {"gpus": 20}},
+    "prices": {"gpu_hour": {"NVIDIA-A100-SXM4-80GB": 2.5}},
+}
 
 
-def write(path, *, dask_owner="user-a"):
-    objects = [
-        *_nodes(),
-        *_gpu_ray(),
-        *_sliced_ray(),
-        *_dask(dask_owner),
-        *_ray_jobs(),
-        *_pytorch(),
-        *_queues(),
-    ]
-    objects.append(_in("tools", manifests.pod("renderer", node="gpu-1", gpus=1)))
-    path.write_text(yaml.safe_dump_all(objects))
+def objects(dask_owner="user-a"):
+    busy, idle = _gpu_ray(), _dask(dask_owner)
+    stray = _in("tools", manifests.pod("renderer", node="gpu-1", gpus=1))
+    others = [*_nodes(), *_sliced_ray(), *_ray_jobs(), *_pytorch(), *_queues(), stray]
+    return [*busy, *idle, *others, *_pod_use(busy, "1500m"), *_pod_use(idle, "10m"), *_node_use()]
+
+
+def write(path, **changes):
+    path.write_text(yaml.safe_dump_all(objects(**changes)))
     return path
 
 
@@ -157,6 +162,20 @@ def _queues():
         _in("", _object(KUEUE, "ClusterQueue", "gpus", spec=spec, status=status)),
         _in("team-a", _object(KUEUE, "LocalQueue", "research", spec={"clusterQueue": "gpus"}, status=counts)),
     ]
+
+
+def _pod_use(objects, cpu):
+    containers = [{"name": "main", "usage": {"cpu": cpu, "memory": "1Gi"}}]
+    pods = (each["metadata"] for each in objects if each["kind"] == "Pod")
+    return [
+        _in(pod["namespace"], _object(METRICS, "PodMetrics", pod["name"], containers=containers))
+        for pod in pods
+    ]
+
+
+def _node_use():
+    usage = {"cpu": "4", "memory": "16Gi"}
+    return [_object(METRICS, "NodeMetrics", name, usage=usage) for name in ("cpu-1", "gpu-1", "gpu-2")]
 
 
 def _condition(name, status, **fields):

@@ -11,6 +11,7 @@ import pytest
 import yaml
 
 from tests.support import known_cluster
+from tests.support.dcgm_sample import Dcgm
 from tests.support.dwx import DwxServer
 from tests.support.process import free_port
 from tests.support.prometheus import Prometheus
@@ -35,9 +36,9 @@ class Setup:
         return len(self.cluster_names)
 
 
-def hurried_rules(directory):
+def hurried_rules(directory, files=RULE_FILES):
     """All the rules in one file, without their own intervals, so that none waits minutes for its turn."""
-    groups = [group for path in RULE_FILES for group in yaml.safe_load(path.read_text())["groups"]]
+    groups = [group for path in files for group in yaml.safe_load(path.read_text())["groups"]]
     for group in groups:
         group.pop("interval", None)
     path = directory / "rules.yaml"
@@ -52,12 +53,22 @@ class _Stage:
 
     def dwx(self, *arguments, port=None, **changes):
         path = known_cluster.write(self.directory / f"{'-'.join(changes) or 'known'}.yaml", **changes)
-        return self.stack.enter_context(DwxServer("--from-file", path, *arguments, port=port))
+        config = self.directory / "settings.yaml"
+        config.write_text(yaml.safe_dump(known_cluster.SETTINGS))
+        return self.stack.enter_context(DwxServer("-f", path, "--config", config, *arguments, port=port))
 
-    def scrape(self, *targets, up):
+    def scrape(self, *targets, up, clusters=("",)):
+        dcgm = self.stack.enter_context(Dcgm(known_cluster.objects(), lambda pod: 0.5))
+        targets += tuple(map(dcgm.target, clusters))
         prometheus = self.stack.enter_context(Prometheus(targets, rule_files=[hurried_rules(self.directory)]))
-        eventually(lambda: len(prometheus.query("dwx_cluster_up == 1")), equals=up)
+        eventually(lambda: _measuring(prometheus), equals=up)
+        eventually(lambda: len(prometheus.query('up{job="dcgm"} == 1')), equals=len(clusters))
         return prometheus, time.time()
+
+
+def _measuring(prometheus):
+    """How many exporters Prometheus has scraped since they first measured use."""
+    return len(prometheus.query("dwx_cluster_used_cpu_cores"))
 
 
 def unnamed(stage):
@@ -68,7 +79,8 @@ def namesakes(stage):
     """dwx names one cluster, and Prometheus the other."""
     east = stage.dwx("--cluster-name", "east").address
     west = (stage.dwx().address, {"cluster": "west"})
-    return Setup("namesakes", *stage.scrape(east, west, up=2), cluster_names=("east", "west"))
+    names = ("east", "west")
+    return Setup("namesakes", *stage.scrape(east, west, up=2, clusters=names), cluster_names=names)
 
 
 def replicas(stage):
@@ -82,7 +94,7 @@ def restart(stage):
     old.stop()
     eventually(lambda: not prometheus.query("dwx_cluster_up"))
     stage.dwx(port=port)
-    eventually(lambda: prometheus.query("dwx_cluster_up"))
+    eventually(lambda: _measuring(prometheus))
     return Setup("restart", prometheus, since)
 
 
@@ -95,6 +107,7 @@ def owner_change(stage):
     stage.dwx(port=port, dask_owner="user-c")
     owners = {"user-a": 1, "user-c": 1}
     eventually(lambda: prometheus.query('dwx_workload_info{workload="etl"}').by("owner"), equals=owners)
+    eventually(lambda: _measuring(prometheus), equals=2)
     return Setup("owner-change", prometheus, since, replicas=2)
 
 
@@ -110,12 +123,12 @@ def running(arrange, directory):
 
 
 def _wait_for_rules(prometheus):
-    """Two rounds of every group, so that rules which read other rules have seen the final state."""
+    """Three rounds of every group, so that rules which read other rules have seen the final state."""
 
     def rounds():
         return {group["name"]: group["lastEvaluation"] for group in prometheus.api("rules")["groups"]}
 
-    for _ in range(2):
+    for _ in range(3):
         before = rounds()
         eventually(lambda before=before: not before.items() & rounds().items())
 

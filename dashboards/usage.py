@@ -1,0 +1,220 @@
+"""Who used what: hours, cost and budgets, and the idle workloads that waste the most."""
+
+from dashboards.kit import pages, style, variables
+from dashboards.kit import workload_columns as columns
+from dashboards.kit.board import Board, row
+from dashboards.kit.capacity import CORES, RAM
+from dashboards.kit.panels import bars, graph, stat
+from dashboards.kit.promql import CLUSTERS, WHOLE_GPUS, WORKLOAD_IDENTITY, Scope, summed, with_label
+from dashboards.kit.status import status
+from dashboards.kit.tables import Column, figure, share, table
+from dashboards.kit.use import why_unmeasured
+
+# The recorded hours have no `source` label.
+WORKLOADS = Scope(WORKLOAD_IDENTITY, CLUSTERS.filters).where(
+    'namespace=~"$namespace"', 'owner=~"$owner"', 'type=~"$type"'
+)
+GPU_SECONDS = "owner:dwx_gpu_seconds:sum5m"
+DEVICES, IDLE = 'unit="device"', 'activity="idle"'
+NO_HOURS = "No hours in this time range. They need dwx's recording rules."
+
+
+def in_range(metric: str, *matchers: str) -> str:
+    return f"sum_over_time({WORKLOADS.select(metric, *matchers)}[$__range])"
+
+
+def hours(metric: str, *matchers: str, by: str = "") -> str:
+    return f"{summed(in_range(metric, *matchers), by)} / 3600"
+
+
+def cost(*matchers: str, by: str) -> str:
+    prices = "topk by (model) (1, dwx_gpu_price_per_second)"
+    return summed(f"{in_range(GPU_SECONDS, *matchers)} * on (model) group_left (currency) {prices}", by)
+
+
+def named(query: str) -> str:
+    """The chosen grouping under one label, since a column cannot be named by a variable."""
+    everyone = f'label_replace({query}, "name", "$1", "$by", "(.+)")'
+    return summed(f'label_replace({everyone}, "name", "(none)", "$by", "")', "name")
+
+
+def total(title: str, query: str, colours: style.Colours | None = None) -> Column:
+    return figure(title, f"round({named(query)}, 0.1)", colours=colours)
+
+
+OBSERVED = CLUSTERS.select("cluster:dwx_observed_seconds:sum5m")
+COVERED = f"clamp_max(sum by (cluster) (sum_over_time({OBSERVED}[$__range])) / $__range_s, 1)"
+COVERAGE = style.Colours("orange", ((0.95, "text"),))
+CORE_HOURS = hours("owner:dwx_core_seconds:sum5m", by="$by")
+
+HOURS_TABLE = table(
+    "Hours by $by",
+    "What was reserved in the time range. Idle counts only what dwx could judge. Cost covers the GPU models "
+    "that have a price.",
+    Scope("name", ""),
+    named(CORE_HOURS),
+    [
+        Column("Name", "name"),
+        total("GPU hours", hours(GPU_SECONDS, DEVICES, by="$by")),
+        total("Idle GPU hours", hours(GPU_SECONDS, DEVICES, IDLE, by="$by"), style.ORANGE_IF_ANY),
+        total("Slice hours", hours(GPU_SECONDS, 'unit="slice"', by="$by")),
+        total("Core hours", CORE_HOURS),
+        total("Idle core hours", hours("owner:dwx_core_seconds:sum5m", IDLE, by="$by")),
+        total("GiB hours", f"{hours('owner:dwx_memory_byte_seconds:sum5m', by='$by')} / 2^30"),
+        total("Cost", cost(by="$by")),
+        total("Idle cost", cost(IDLE, by="$by")),
+    ],
+    sort=["-GPU hours", "-Core hours"],
+    empty=NO_HOURS,
+)
+
+BUDGETS = Scope("scope, team, owner, budget", "")
+KINDS = {"monthly_gpu_seconds": "GPU hours this month", "gpus": "GPUs at once", "cpu_cores": "Cores at once"}
+BUDGET_SHARE = BUDGETS.each("budget:dwx_budget_use:ratio")
+
+
+def budget_figure(title: str, metric: str) -> Column:
+    in_hours = BUDGETS.each(metric, 'budget="monthly_gpu_seconds"') + " / 3600"
+    return figure(title, f"round({in_hours} or {BUDGETS.each(metric)}, 0.1)", width=90)
+
+
+BUDGET_TABLE = table(
+    "Budgets",
+    "Use against each budget, over all clusters, whatever the variables and the time range. The month is "
+    "UTC's, and its hours are only those that Month covered says were seen.",
+    BUDGETS,
+    with_label(BUDGET_SHARE, "name", "$1 $2$3", "scope", "team", "owner"),
+    [
+        Column("For", "name"),
+        Column("Budget", "budget", mappings=style.named({k: (text, "text") for k, text in KINDS.items()})),
+        budget_figure("Used", "budget:dwx_budget_use:sum"),
+        budget_figure("Limit", "budget:dwx_budget_limit:min"),
+        share("Share used", BUDGET_SHARE),
+    ],
+    sort=["-Share used"],
+    empty="No budgets are set, or dwx's recording rules are not loaded.",
+)
+
+IDLE_FOR = columns.idle_for(WORKLOADS)
+
+
+def wasted(title: str, held: str) -> Column:
+    return figure(title, f"round(({held}) * {IDLE_FOR.query} / 3600, 0.1)", width=165)
+
+
+IDLE_TABLE = table(
+    "Idle workloads",
+    "Idle now, ranked by what they have held since they fell idle. A workload about which dwx has no "
+    "evidence is not listed.",
+    WORKLOADS,
+    WORKLOADS.labels("dwx_workload_info", "owner, type, dashboard_url, stop_url"),
+    [
+        columns.STOP,
+        columns.DASHBOARD,
+        *columns.WHO,
+        IDLE_FOR,
+        Column("Evidence", "evidence", WORKLOADS.labels("dwx_workload_idle_evidence_info", "evidence")),
+        *columns.held(WORKLOADS),
+        wasted("GPU hours wasted", columns.gpus(WORKLOADS).query),
+        wasted("Core hours wasted", WORKLOADS.each("dwx_workload_allocated_cpu_cores")),
+    ],
+    only=columns.idle(WORKLOADS),
+    sort=["-GPU hours wasted", "-Core hours wasted"],
+    empty="No workload is known to be idle.",
+)
+
+GPUS_HELD = WORKLOADS.each("dwx_workload_allocated_gpus", WHOLE_GPUS)
+
+BOARD = Board(
+    pages.USAGE,
+    "Who used what: hours, cost and budgets, and the idle workloads that waste the most.",
+    [
+        *variables.workload_filters(labels=("namespace", "owner", "type")),
+        variables.group_by("owner", "team", "namespace", "queue", "type", "cluster"),
+    ],
+    [
+        row(
+            3,
+            status(),
+            stat(
+                "Range covered",
+                "How much of the time range the hours rest on, in the cluster with the least. The rest is "
+                "before Prometheus's retention, or dwx or its rules were not running.",
+                f"min({COVERED} or 0 * {CLUSTERS.each('dwx_cluster_up')})",
+                unit=style.SHARE,
+                colours=COVERAGE,
+            ),
+            stat(
+                "GPU hours",
+                "Whole GPUs reserved in the time range.",
+                f"round({hours(GPU_SECONDS, DEVICES)})",
+                missing="-",
+            ),
+            stat(
+                "Idle GPU hours",
+                "Those of them in which the workload was known to be idle.",
+                f"round({hours(GPU_SECONDS, DEVICES, IDLE)})",
+                colours=style.ORANGE_IF_ANY,
+                missing="-",
+            ),
+            stat(
+                "Core hours",
+                "Cores reserved in the time range.",
+                f"round({hours('owner:dwx_core_seconds:sum5m')})",
+                missing="-",
+            ),
+            stat(
+                "Cost",
+                "GPU hours at today's prices, for the models that have one.",
+                f"round({cost(by='currency')})",
+                legend="{{currency}}",
+                missing="-",
+            ),
+            stat(
+                "Month covered",
+                "How much of this month the budgets' hours rest on, in the cluster with the least.",
+                "min(cluster:dwx_month_observed:ratio)",
+                unit=style.SHARE,
+                colours=COVERAGE,
+            ),
+            widths=[4, 3, 3, 3, 4, 4, 3],
+        ),
+        row(10, IDLE_TABLE),
+        row(12, HOURS_TABLE, BUDGET_TABLE, widths=[14, 10]),
+        row(
+            8,
+            *(
+                graph(
+                    of.title,
+                    "Reserved for these workloads, against what they were measured to use.",
+                    {
+                        each: WORKLOADS.total(f"dwx_workload_{each}_{of.suffix}")
+                        for each in ("allocated", "used")
+                    }
+                    | why_unmeasured(CLUSTERS),
+                    unit=of.unit,
+                    colours=style.AMOUNTS,
+                )
+                for of in (CORES, RAM)
+            ),
+            graph(
+                "GPUs",
+                "Whole GPUs reserved. Used is those times their utilisation, and needs the DCGM exporter.",
+                {
+                    "allocated": f"sum({GPUS_HELD})",
+                    "used": f"sum({GPUS_HELD} * {WORKLOADS.each('workload:dwx_gpu_utilisation:avg')})",
+                    "idle": f"sum({GPUS_HELD} and {columns.idle(WORKLOADS)})",
+                },
+                colours=style.AMOUNTS | {"idle": "orange"},
+            ),
+            bars(
+                "GPU hours by model",
+                "Hours in the time range. A slice counts as a model of its own.",
+                {"{{model}}": f"sort_desc(round({hours(GPU_SECONDS, by='model')}))"},
+                missing=NO_HOURS,
+            ),
+        ),
+    ],
+    since="now-7d",
+    refresh="5m",
+)
