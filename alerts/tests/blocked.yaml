@@ -164,3 +164,40 @@ tests:
           - {labels: '{alertname="DwxWorkloadPending", workload="no-operator-found"}', value: 1}
           - {labels: '{alertname="DwxWorkloadWaitingItsTurn", workload="queued"}', value: 1}
           - {labels: '{alertname="DwxWorkloadWorkersMissing", workload="half-started"}', value: 1}
+
+  - name: reasons of the later stages, and one that follows a crash
+    interval: 1m
+    input_series:
+      - {series: 'dwx_workload_info{workload="a"}', values: 1x5}
+      - {series: 'dwx_workload_phase{workload="a", phase="pending"}', values: 1x5}
+      - {series: 'dwx_workload_blocked{workload="a", reason="UntoleratedTaint"}', values: 1x5}
+      - {series: 'dwx_workload_info{workload="b"}', values: 1x5}
+      - {series: 'dwx_workload_phase{workload="b", phase="running"}', values: 1x5}
+      - {series: 'dwx_workload_blocked{workload="b", reason="CrashLoop"}', values: 1x3 stale}
+      - {series: 'dwx_workload_blocked{workload="b", reason="ImagePull"}', values: _x4 1x1}
+      - {series: 'dwx_workload_info{workload="c"}', values: 1x5}
+      - {series: 'dwx_workload_phase{workload="c", phase="queued"}', values: 1x5}
+      - {series: 'dwx_workload_blocked{workload="c", reason="Preempted"}', values: 1x5}
+    promql_expr_test:
+      - expr: count by (alertname, workload) (ALERTS)
+        eval_time: 5m
+        exp_samples:
+          - {labels: '{alertname="DwxWorkloadWillNeverRun", workload="a"}', value: 1}
+          - {labels: '{alertname="DwxWorkloadWillNeverRun", workload="b"}', value: 1}
+          - {labels: '{alertname="DwxWorkloadWaitingItsTurn", workload="c"}', value: 1}
+      - expr: count by (reason) (workload:dwx_workload_blocked:max{outlook="waiting"})
+        eval_time: 5m
+        exp_samples: [{labels: '{reason="Preempted"}', value: 1}]
+
+  - name: an operator alone, or a webhook alone, speaks for its own cluster's workloads
+    interval: 1m
+    input_series:
+      - {series: 'dwx_operator_up{cluster="east"}', values: 0x5}
+      - {series: 'dwx_operator_webhook_up{cluster="west"}', values: 0x5}
+      - {series: 'dwx_workload_blocked{cluster="east", workload="w", reason="OperatorDown"}', values: 1x5}
+      - {series: 'dwx_workload_blocked{cluster="west", workload="w", reason="OperatorDown"}', values: 1x5}
+      - {series: 'dwx_workload_blocked{cluster="north", workload="w", reason="OperatorDown"}', values: 1x5}
+    promql_expr_test:
+      - expr: count by (cluster) (workload:dwx_workload_blocked:max{outlook="platform"})
+        eval_time: 5m
+        exp_samples: [{labels: '{cluster="east"}', value: 1}, {labels: '{cluster="west"}', value: 1}]

@@ -40,6 +40,13 @@ tests:
       - {alertname: DwxExporterDown, eval_time: 60m}
       - {alertname: DwxExporterAbsent, eval_time: 60m}
 
+  - name: dwx is scraped under a job of any name
+    interval: 1m
+    input_series:
+      - {series: 'dwx_exporter_build_info{job="ml"}', values: 1x15}
+    alert_rule_test:
+      - {alertname: DwxExporterAbsent, eval_time: 15m}
+
   - name: nothing scrapes dwx
     interval: 1m
     input_series:
@@ -180,6 +187,15 @@ tests:
                 Job dwx replaces the namespace or cluster of each workload with that of dwx itself, so
                 dashboards and alerts name the wrong one. Set honor_labels to true.
               runbook_url: docs/runbooks.md#dwxlabelsoverwritten
+
+  - name: a scrape without honor_labels that replaces only the cluster
+    interval: 1m
+    input_series:
+      - {series: 'dwx_cluster_up{cluster="hub", exported_cluster="east"}', values: 1x15}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="DwxLabelsOverwritten", alertstate="firing"})
+        eval_time: 15m
+        exp_samples: [{labels: "{}", value: 1}]
 
   - name: a workload that really runs in the monitoring namespace
     interval: 1m

@@ -118,3 +118,16 @@ tests:
       - {series: 'dwx_workload_idle_since_timestamp_seconds{workload="notebook"}', values: -90000x10}
     alert_rule_test:
       - {alertname: DwxWorkloadIdle, eval_time: 10m}
+
+  - name: a notebook with a GPU is not too cheap to mention
+    interval: 1m
+    input_series:
+      - {series: 'dwx_workload_info{workload="w"}', values: 1x5}
+      - {series: 'dwx_workload_phase{workload="w", phase="running"}', values: 1x5}
+      - {series: 'dwx_workload_allocated_gpus{workload="w", type="notebook"}', values: 1x5}
+      - {series: 'dwx_workload_idle_since_timestamp_seconds{workload="w"}', values: -90000x5}
+    promql_expr_test:
+      - expr: count by (alertname, workload) (ALERTS)
+        eval_time: 5m
+        exp_samples:
+          - {labels: '{alertname="DwxWorkloadIdle", workload="w"}', value: 1}

@@ -181,3 +181,19 @@ tests:
               summary: A workload does not finish stopping.
               description: RayJob ml/w of user-a is still stopping. A finalizer usually holds it.
               runbook_url: docs/runbooks.md#dwxworkloadstuckstopping
+
+  - name: cores alone, or memory alone, count as holding
+    interval: 1m
+    input_series:
+      - {series: 'dwx_workload_info{workload="a"}', values: 1x5}
+      - {series: 'dwx_workload_phase{workload="a", phase="failed"}', values: 1x5}
+      - {series: 'dwx_workload_allocated_cpu_cores{workload="a"}', values: 1x5}
+      - {series: 'dwx_workload_info{workload="b"}', values: 1x5}
+      - {series: 'dwx_workload_phase{workload="b", phase="failed"}', values: 1x5}
+      - {series: 'dwx_workload_allocated_memory_bytes{workload="b"}', values: 1024x5}
+    promql_expr_test:
+      - expr: count by (alertname, workload) (ALERTS)
+        eval_time: 5m
+        exp_samples:
+          - {labels: '{alertname="DwxWorkloadHoldingResources", workload="a"}', value: 1}
+          - {labels: '{alertname="DwxWorkloadHoldingResources", workload="b"}', value: 1}

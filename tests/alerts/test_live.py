@@ -6,7 +6,8 @@ import pytest
 import yaml
 
 from tests.alerts.rules import GROUPS, RULE_FILES, RULES, name_of
-from tests.support import known_cluster
+from tests.support import known_cluster, manifests
+from tests.support.kube import owned_by
 from tests.support.process import free_port
 from tests.support.promql import unknown_names
 from tests.support.waiting import eventually
@@ -72,6 +73,61 @@ def test_recorded_totals(setup):
             "nvidia.com/gpu": 7 / 8,
             known_cluster.SLICE: 2 / 7,
         }
+
+
+def troubled_workloads():
+    """Label-only Ray clusters and RayJobs, each with one trouble, as the exporter really reports it."""
+
+    def ray_pod(name, metadata=(), status=(), **options):
+        manifest = manifests.pod(name, {"type": f"ray-worker-{name}"}, **options)
+        manifest["metadata"] |= dict(metadata)
+        manifest["status"] |= dict(status)
+        return manifest
+
+    def ray_job(name, status):
+        metadata = {"name": name, "uid": name}
+        return {
+            "apiVersion": "ray.io/v1",
+            "kind": "RayJob",
+            "metadata": metadata,
+            "spec": {},
+            "status": status,
+        }
+
+    old = {"creationTimestamp": known_cluster.CREATED}
+    yield ray_pod("healthy")
+    yield ray_pod("old", old)
+    yield ray_pod("expected", old, annotations={"dwx/expected-until": "2999-01-31"})
+    yield ray_pod("overdue", old, annotations={"dwx/expected-until": "2026-01-31"})
+    yield ray_pod("service", old, annotations={"dwx/source": "service"})
+    yield ray_pod("starting", status={"phase": "Pending", "containerStatuses": []})
+    yield ray_pod("leaving", {"deletionTimestamp": known_cluster.CREATED})
+    yield ray_pod("verbose", annotations={"dwx/owner": "a" * 300})
+    yield ray_job("failed", {"jobDeploymentStatus": "Failed", "jobStatus": "FAILED"})
+    yield (done := ray_job("done", {"jobDeploymentStatus": "Complete", "jobStatus": "SUCCEEDED"}))
+    cluster = manifests.ray_cluster("done-1", workers=0)
+    cluster["metadata"] |= {"uid": "done-1", "ownerReferences": owned_by(done)}
+    yield from (cluster, manifests.ray_pod(cluster, 0, role="head"))
+    short = manifests.ray_cluster("short", workers=1)
+    short["metadata"]["uid"] = "short"
+    yield from (short, manifests.ray_pod(short, 0, role="head"))
+
+
+def test_each_trouble_of_a_workload_gives_one_alert(serve, prometheus, tmp_path):
+    objects = [obj | {"metadata": obj["metadata"] | {"namespace": "ml"}} for obj in troubled_workloads()]
+    (tmp_path / "cluster.yaml").write_text(yaml.safe_dump_all(objects))
+    server = prometheus([serve("--from-file", tmp_path / "cluster.yaml").address], rule_files=RULE_FILES)
+    expected = [
+        ("DwxWorkloadLongRunning", "ml/ray-worker-old"),
+        ("DwxWorkloadLongRunning", "ml/ray-worker-overdue"),
+        ("DwxWorkloadPending", "ml/ray-worker-starting"),
+        ("DwxWorkloadStuckStopping", "ml/ray-worker-leaving"),
+        ("DwxLabelsCut", "ml"),
+        ("DwxWorkloadFailed", "ml/failed"),
+        ("DwxWorkloadHoldingResources", "ml/done"),
+        ("DwxWorkloadWorkersMissing", "ml/short"),
+    ]
+    eventually(lambda: active(server), equals=Counter(("", *alert) for alert in expected))
 
 
 def test_a_scrape_without_honor_labels_is_noticed(serve, prometheus, tmp_path):

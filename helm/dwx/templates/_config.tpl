@@ -1,6 +1,8 @@
 {{/* dwx's config file: the user's `config`, and the settings that other values decide. */}}
 {{- define "dwx.config" -}}
 {{- $config := deepCopy .Values.config }}
+{{- /* Flags too, which no variable can outrank. Here they are for `kubectl exec ... dwx doctor`. */}}
+{{- $_ := merge $config (dict "auth" .Values.auth.mode "allow_stop" .Values.stop.enabled) }}
 {{- with .Values.clusterName }}{{ $_ := set $config "cluster_name" . }}{{ end }}
 {{- with .Values.namespaces }}{{ $_ := set $config "namespaces" . }}{{ end }}
 {{- with include "dwx.externalUrl" . }}{{ $_ := set $config "external_url" . }}{{ end }}
