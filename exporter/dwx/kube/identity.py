@@ -1,8 +1,20 @@
 """What Kubernetes makes of a login."""
 
+from typing import NamedTuple
+
 from dwx.kube.client import Client
 
 _TIMEOUT = 10.0
+
+
+class Access(NamedTuple):
+    """With no namespace or no name, it is about all of them."""
+
+    verb: str
+    group: str
+    resource: str
+    namespace: str = ""
+    name: str = ""
 
 
 def who_am_i(client: Client) -> str:
@@ -11,9 +23,7 @@ def who_am_i(client: Client) -> str:
     return str(review.get("status", {}).get("userInfo", {}).get("username", ""))
 
 
-def may(client: Client, verb: str, group: str, resource: str, namespace: str = "") -> bool:
-    """With no namespace: in all of them."""
-    attributes = {"verb": verb, "group": group, "resource": resource, "namespace": namespace}
+def may(client: Client, access: Access) -> bool:
     path = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
-    review = client.send("POST", path, {"spec": {"resourceAttributes": attributes}}, timeout=_TIMEOUT)
+    review = client.send("POST", path, {"spec": {"resourceAttributes": access._asdict()}}, timeout=_TIMEOUT)
     return bool(review.get("status", {}).get("allowed"))

@@ -1,0 +1,63 @@
+"""The checks of one cluster, in the order in which each depends on the one before."""
+
+from collections.abc import Iterator
+
+from dwx.doctor import contents
+from dwx.doctor.check import Check, Status
+from dwx.doctor.rights import check_rights
+from dwx.errors import DwxError
+from dwx.fleet import Cluster
+from dwx.kube.client import KubeError
+from dwx.kube.identity import who_am_i
+from dwx.kube.live import LiveSource
+
+_ANONYMOUS = "system:anonymous"
+
+
+def examine_cluster(cluster: Cluster) -> Iterator[Check]:
+    if cluster.settings_problem:
+        yield Check(Status.FAILED, "settings", cluster.settings_problem)
+        return
+    source, topic = cluster.source, "connection"
+    try:
+        if isinstance(source, LiveSource):
+            version = _version(source)
+            yield Check(Status.OK, topic, f"{source.client.host} answers{version}.")
+            topic = "login"
+            user = _user(source)
+            yield Check(Status.OK, topic, f"Logged in as {user}." if user else "The login is accepted.")
+            topic = "rights"
+            yield from check_rights(source, cluster.settings, user or "This login")
+        else:
+            yield Check(Status.NOTE, topic, "These are files, so there is no connection, login or right to check.")
+        topic = "view"
+        cluster.sync()
+        cluster.measure()
+    except DwxError as error:
+        yield Check(Status.FAILED, topic, str(error))
+        return
+    yield from contents.examine(cluster.snapshot, cluster.settings, cluster.deriver.frameworks)
+
+
+def _version(source: LiveSource) -> str:
+    try:
+        return f", with Kubernetes {source.client.send('GET', '/version', timeout=10).get('gitVersion')}"
+    except AttributeError:
+        raise source.client.not_kubernetes() from None
+    except KubeError as error:
+        if error.status in (401, 403):  # It is there; the login is the next check.
+            return ""
+        raise
+
+
+def _user(source: LiveSource) -> str:
+    """Empty where the cluster is too old to say."""
+    try:
+        user = who_am_i(source.client)
+    except KubeError as error:
+        if error.status not in (403, 404):
+            raise
+        user = _ANONYMOUS if _ANONYMOUS in str(error) else ""
+    if user == _ANONYMOUS:
+        raise DwxError("Kubernetes takes this login for anonymous: give the context's user a token or a certificate.")
+    return user

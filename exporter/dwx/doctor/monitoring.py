@@ -1,0 +1,131 @@
+"""Whether Prometheus scrapes dwx, keeps its labels and has loaded its rules."""
+
+from collections.abc import Iterator, Sequence
+
+import msgspec
+
+from dwx.activity.prometheus import Prometheus, PrometheusError, Sample
+from dwx.config import Settings
+from dwx.doctor.check import Check, Status, counted, some_of
+from dwx.errors import DwxError
+
+NEEDED_GROUPS = {
+    "dwx-recording": ("recording.yaml", "the workload alerts cannot fire"),
+    "dwx-usage": ("usage.yaml", "`dwx usage` has no hours to report"),
+}
+"""Recording rules that something else rests on: each one's file, and what is lost without it."""
+_IDENTITY = ("namespace", "kind", "workload", "type", "owner")
+_LOAD = "Set the chart's alerts.enabled=true, with alerts.labels that Prometheus selects, or add {} to rule_files."
+
+
+class _Rule(msgspec.Struct, rename="camel"):
+    name: str = ""
+    type: str = ""
+    last_error: str = ""
+
+
+class _Group(msgspec.Struct):
+    name: str = ""
+    rules: list[_Rule] = []
+
+
+class _Groups(msgspec.Struct):
+    groups: list[_Group] | None = None
+
+
+class _Rules(msgspec.Struct):
+    data: _Groups
+
+
+class _PrometheusWithRules(Prometheus):
+    def rule_groups(self) -> list[_Group]:
+        status, body = self._get("/api/v1/rules", {"exclude_alerts": "true"})
+        try:
+            return msgspec.json.decode(body, type=_Rules).data.groups or []
+        except (msgspec.DecodeError, RecursionError):
+            raise PrometheusError(f"{self.url} answered {status} with no list of rules.", status) from None
+
+
+def examine_prometheus(settings: Settings, clusters: Sequence[str]) -> Iterator[Check]:
+    """`clusters` are the names that should appear as the `cluster` label."""
+    prometheus = _PrometheusWithRules(settings.prometheus, settings.prometheus_access)
+    try:
+        scraped = prometheus.query("dwx_exporter_build_info")
+        yield Check(Status.OK, "prometheus", f"{prometheus.url} answers queries.")
+        yield from _scrape(prometheus, scraped)
+        if scraped:
+            yield from _labels(prometheus, clusters)
+        yield from _rules(prometheus)
+    except DwxError as error:
+        yield Check(Status.FAILED, "prometheus", str(error))
+
+
+def _targets(samples: Sequence[Sample]) -> tuple[str, ...]:
+    return some_of(sorted({f"{each.labels.get('instance')} in job {each.labels.get('job')}" for each in samples}))
+
+
+def _scrape(prometheus: Prometheus, scraped: Sequence[Sample]) -> Iterator[Check]:
+    down = prometheus.query(
+        'up{job=~".*dwx.*"} == 0 or (up == 0 and on (job, instance) last_over_time(dwx_exporter_build_info[6h]))'
+    )
+    if down:
+        fix = "Prometheus's Targets page gives the error. Check that dwx is ready, and the NetworkPolicy."
+        yield Check(Status.FAILED, "scrape", f"The scrape of {counted(len(down), 'target')} fails.", _targets(down), fix)
+    elif not scraped:
+        fix = (
+            "Set the chart's serviceMonitor.enabled=true, with serviceMonitor.labels that Prometheus selects, "
+            "or add a scrape job for /metrics with honor_labels: true."
+        )
+        yield Check(Status.FAILED, "scrape", "Prometheus does not scrape dwx.", fix=fix)
+    if scraped:
+        yield Check(Status.OK, "scrape", f"Prometheus scrapes {counted(len(scraped), 'target')}.", _targets(scraped))
+    if stale := prometheus.query("dwx_cluster_up == 0"):
+        summary, fix = "A scraped dwx has no current view of its cluster.", "Read its log, or run `dwx doctor` there."
+        yield Check(Status.FAILED, "scrape", summary, _targets(stale), fix)
+
+
+def _labels(prometheus: Prometheus, clusters: Sequence[str]) -> Iterator[Check]:
+    def targets_with(*selectors: str) -> list[Sample]:
+        return prometheus.query(f"group by (job, instance) ({' or '.join(selectors)})")
+
+    problems = []
+    renamed = (f'dwx_workload_info{{exported_{label}!=""}}' for label in _IDENTITY)
+    if overwritten := targets_with(*renamed, 'dwx_cluster_up{exported_cluster!=""}'):
+        summary = "The target's own labels replace those of the workloads."
+        fix = "Set honor_labels: true on the scrape job, or honorLabels: true on the ServiceMonitor."
+        problems.append(Check(Status.FAILED, "labels", summary, _targets(overwritten), fix))
+    if dropped := [label for label in _IDENTITY if targets_with(f'dwx_workload_info{{{label}=""}}')]:
+        summary = f"Workloads have lost labels that dashboards and alerts need: {', '.join(dropped)}."
+        problems.append(Check(Status.FAILED, "labels", summary, fix="Keep them in metric_relabel_configs."))
+    seen = {each.labels.get("cluster") for each in prometheus.query("group by (cluster) (dwx_cluster_up)")}
+    if unseen := [name for name in clusters if name and name not in seen]:
+        summary = f"No series has the label cluster={', '.join(unseen)}."
+        fix = "Give the server the same --cluster-name, or check that this is the right Prometheus."
+        problems.append(Check(Status.WARNING, "labels", summary, fix=fix))
+    if problems:
+        yield from problems
+    elif targets_with("dwx_workload_info"):
+        yield Check(Status.OK, "labels", "Workloads keep their own labels.")
+    else:
+        yield Check(Status.NOTE, "labels", "Prometheus has no workload yet, so honor_labels cannot be checked.")
+
+
+def _rules(prometheus: _PrometheusWithRules) -> Iterator[Check]:
+    try:
+        groups = [group for group in prometheus.rule_groups() if group.name.startswith("dwx-")]
+    except PrometheusError as error:  # A query frontend need not pass the rules API on.
+        yield Check(Status.NOTE, "rules", f"The rules cannot be checked. {error}")
+        return
+    if not groups:
+        yield Check(Status.WARNING, "rules", "None of dwx's rules is loaded.", fix=_LOAD.format("alerts/*.yaml"))
+        return
+    rules, names = [rule for group in groups for rule in group.rules], sorted({group.name for group in groups})
+    alerts = counted(len({rule.name for rule in rules if rule.type == "alerting"}), "alert")
+    yield Check(Status.OK, "rules", f"Loaded {alerts}, with the groups {', '.join(names)}.")
+    for name, (file, loss) in NEEDED_GROUPS.items():
+        if name not in names:
+            summary = f"The group {name} is not loaded, so {loss}."
+            yield Check(Status.WARNING, "rules", summary, fix=_LOAD.format(f"alerts/{file}"))
+    if failing := [f"{rule.name}: {rule.last_error}" for rule in rules if rule.last_error]:
+        fix = "Load the rules of this version of dwx, and check that no relabelling drops a label."
+        yield Check(Status.FAILED, "rules", f"The evaluation of {counted(len(failing), 'rule')} fails.", some_of(failing), fix)
