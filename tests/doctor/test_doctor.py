@@ -14,7 +14,6 @@ from tests.support.manifests import ray_cluster
 from tests.support.process import free_port
 from tests.support.tools import ROOT
 from tests.support.waiting import eventually
-from tests.unit.kit import a_pod, an_object, cluster_of
 
 
 def examined(kubeconfig, **settings):
@@ -32,7 +31,15 @@ def failed(checks):
 
 def test_a_sound_set_up_passes_with_warnings_about_owners_and_links(control_plane, kube):
     kube.apply_all([ray_cluster("owned"), ray_cluster("nobodys", owner="")])
-    flags = "--kubeconfig", control_plane.kubeconfig(), "-n", kube.namespace, "--allow-stop", "--auth", "kubernetes"
+    flags = (
+        "--kubeconfig",
+        control_plane.kubeconfig(),
+        "-n",
+        kube.namespace,
+        "--allow-stop",
+        "--auth",
+        "kubernetes",
+    )
     finished = run_dwx("doctor", *flags, "-o", "json")
     checks = {each["topic"]: each for each in json.loads(finished.stdout)["checks"]}
 
@@ -90,7 +97,9 @@ def test_names_cannot_steer_the_terminal():
 
 def test_the_needed_groups_are_in_the_files_that_it_names():
     for name, (file, _) in NEEDED_GROUPS.items():
-        assert name in [group["name"] for group in yaml.safe_load((ROOT / "alerts" / file).read_text())["groups"]]
+        assert name in [
+            group["name"] for group in yaml.safe_load((ROOT / "alerts" / file).read_text())["groups"]
+        ]
 
 
 def of_prometheus(server, clusters=()):
@@ -108,7 +117,9 @@ def test_each_fault_of_a_prometheus_is_found(serve, prometheus, tmp_path):
     dead = f"127.0.0.1:{free_port()}"
     job = {
         "job_name": "dwx",
-        "static_configs": [{"targets": [serve(command="demo").address, dead], "labels": {"namespace": "monitoring"}}],
+        "static_configs": [
+            {"targets": [serve(command="demo").address, dead], "labels": {"namespace": "monitoring"}}
+        ],
         "metric_relabel_configs": [{"action": "labeldrop", "regex": "owner"}],
     }
     clash = {"record": "clash", "expr": "dwx_workload_info * on (job) dwx_workload_info"}
@@ -118,7 +129,13 @@ def test_each_fault_of_a_prometheus_is_found(serve, prometheus, tmp_path):
 
     eventually(lambda: failed(of_prometheus(server)), equals=["scrape", "labels", "labels", "rules"])
     said = repr(of_prometheus(server))
-    for words in (f"{dead} in job dwx", "honor_labels: true", "need: owner", "dwx-usage is not loaded", "clash: "):
+    for words in (
+        f"{dead} in job dwx",
+        "honor_labels: true",
+        "need: owner",
+        "dwx-usage is not loaded",
+        "clash: ",
+    ):
         assert words in said
 
 

@@ -29,7 +29,9 @@ def examine_cluster(cluster: Cluster) -> Iterator[Check]:
             topic = "rights"
             yield from check_rights(source, cluster.settings, user or "This login")
         else:
-            yield Check(Status.NOTE, topic, "These are files, so there is no connection, login or right to check.")
+            yield Check(
+                Status.NOTE, topic, "These are files, so there is no connection, login or right to check."
+            )
         topic = "view"
         cluster.sync()
         cluster.measure()
@@ -59,5 +61,7 @@ def _user(source: LiveSource) -> str:
             raise
         user = _ANONYMOUS if _ANONYMOUS in str(error) else ""
     if user == _ANONYMOUS:
-        raise DwxError("Kubernetes takes this login for anonymous: give the context's user a token or a certificate.")
+        raise DwxError(
+            "Kubernetes takes this login for anonymous: give the context's user a token or a certificate."
+        )
     return user

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 
 from dwx.config import Settings
+from dwx.diagnosis.policy import BINDING
 from dwx.doctor.check import Check, Status, counted, some_of
 from dwx.model.activity import SignalState
 from dwx.model.core import DEPLOYMENT
@@ -11,7 +12,6 @@ from dwx.model.health import State
 from dwx.model.kueue import KUEUE_WORKLOAD
 from dwx.model.snapshot import Snapshot
 from dwx.model.workload import UNKNOWN_OWNER, Workload
-from dwx.diagnosis.policy import BINDING
 from dwx.workloads.framework import Framework
 
 
@@ -21,7 +21,9 @@ def examine(snapshot: Snapshot, settings: Settings, frameworks: Sequence[Framewo
     yield from _operators(snapshot, settings)
     yield from _policies(snapshot)
     yield from _signals(snapshot)
-    workloads = sorted((each for each in snapshot.workloads.values() if not each.ended), key=lambda each: each.sort_key)
+    workloads = sorted(
+        (each for each in snapshot.workloads.values() if not each.ended), key=lambda each: each.sort_key
+    )
     yield from _owners(workloads, settings)
     yield from _links(workloads)
 
@@ -35,7 +37,9 @@ def _view(snapshot: Snapshot) -> Iterator[Check]:
     if broken := [each for each in health.resources if each.state in (State.SYNCING, State.STALE)]:
         details = tuple(dict.fromkeys(f"{each.resource}: {each.problem}" for each in broken))
         fix = "If a conversion webhook is named, restart the operator that serves it."
-        yield Check(Status.FAILED, "view", f"{counted(len(details), 'resource')} could not be read.", details, fix)
+        yield Check(
+            Status.FAILED, "view", f"{counted(len(details), 'resource')} could not be read.", details, fix
+        )
     else:
         yield Check(Status.OK, "view", f"Found {counted(len(snapshot.workloads), 'workload')}.")
     if health.unreadable:
@@ -45,7 +49,9 @@ def _view(snapshot: Snapshot) -> Iterator[Check]:
 
 
 def _crds(snapshot: Snapshot, frameworks: Sequence[Framework]) -> Check:
-    kinds = [kind for framework in frameworks for kind in framework.kinds if kind.plural and "." in kind.group]
+    kinds = [
+        kind for framework in frameworks for kind in framework.kinds if kind.plural and "." in kind.group
+    ]
     found: dict[str, list[str]] = {}
     for kind in dict.fromkeys((*kinds, KUEUE_WORKLOAD)):
         if _states(snapshot, kind.resource) - {State.ABSENT}:
@@ -64,14 +70,20 @@ def _operators(snapshot: Snapshot, settings: Settings) -> Iterator[Check]:
     for operator in findings.operators:
         if not operator.up:
             details = tuple(f"{each.subject}: {each.message}" for each in operator.evidence)
-            yield Check(Status.FAILED, "operators", f"{operator.name}: {operator.problem}", details, str(operator.fix))
+            yield Check(
+                Status.FAILED, "operators", f"{operator.name}: {operator.problem}", details, str(operator.fix)
+            )
     for webhook in findings.webhooks:
-        if not webhook.up and not any(each.name == webhook.operator and not each.up for each in findings.operators):
+        if not webhook.up and not any(
+            each.name == webhook.operator and not each.up for each in findings.operators
+        ):
             summary = f"The webhook Service {webhook.namespace}/{webhook.service} has no ready endpoint."
             fix = f"Bring up its pods:\n{shlex.join(['kubectl', 'get', 'pods', '-n', webhook.namespace])}"
             yield Check(Status.FAILED, "operators", summary, fix=fix)
     if settings.namespaces or _states(snapshot, DEPLOYMENT.resource) != {State.CURRENT}:
-        yield Check(Status.NOTE, "operators", "dwx does not see every Deployment, so it can miss an operator.")
+        yield Check(
+            Status.NOTE, "operators", "dwx does not see every Deployment, so it can miss an operator."
+        )
     elif not findings.operators:
         yield Check(Status.NOTE, "operators", "No Deployment is that of an operator that dwx knows.")
 
@@ -84,7 +96,9 @@ def _policies(snapshot: Snapshot) -> Iterator[Check]:
     if _states(snapshot, BINDING.resource) in ({State.CURRENT}, {State.ABSENT}):
         yield Check(Status.OK, "queue-policy", "Mode off: no admission policy demands the queue label.")
     else:
-        yield Check(Status.NOTE, "queue-policy", f"The mode is unknown, since dwx does not see {BINDING.plural}.")
+        yield Check(
+            Status.NOTE, "queue-policy", f"The mode is unknown, since dwx does not see {BINDING.plural}."
+        )
 
 
 def _signals(snapshot: Snapshot) -> Iterator[Check]:

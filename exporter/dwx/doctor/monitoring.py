@@ -15,7 +15,7 @@ NEEDED_GROUPS = {
 }
 """Recording rules that something else rests on: each one's file, and what is lost without it."""
 _IDENTITY = ("namespace", "kind", "workload", "type", "owner")
-_LOAD = "Set the chart's alerts.enabled=true, with alerts.labels that Prometheus selects, or add {} to rule_files."
+_LOAD = "Set the chart's alerts.enabled, and alerts.labels that Prometheus selects, or add {} to rule_files."
 
 
 class _Rule(msgspec.Struct, rename="camel"):
@@ -61,26 +61,38 @@ def examine_prometheus(settings: Settings, clusters: Sequence[str]) -> Iterator[
 
 
 def _targets(samples: Sequence[Sample]) -> tuple[str, ...]:
-    return some_of(sorted({f"{each.labels.get('instance')} in job {each.labels.get('job')}" for each in samples}))
+    return some_of(
+        sorted({f"{each.labels.get('instance')} in job {each.labels.get('job')}" for each in samples})
+    )
 
 
 def _scrape(prometheus: Prometheus, scraped: Sequence[Sample]) -> Iterator[Check]:
     down = prometheus.query(
-        'up{job=~".*dwx.*"} == 0 or (up == 0 and on (job, instance) last_over_time(dwx_exporter_build_info[6h]))'
+        'up{job=~".*dwx.*"} == 0 '
+        "or (up == 0 and on (job, instance) last_over_time(dwx_exporter_build_info[6h]))"
     )
     if down:
         fix = "Prometheus's Targets page gives the error. Check that dwx is ready, and the NetworkPolicy."
-        yield Check(Status.FAILED, "scrape", f"The scrape of {counted(len(down), 'target')} fails.", _targets(down), fix)
+        yield Check(
+            Status.FAILED,
+            "scrape",
+            f"The scrape of {counted(len(down), 'target')} fails.",
+            _targets(down),
+            fix,
+        )
     elif not scraped:
         fix = (
-            "Set the chart's serviceMonitor.enabled=true, with serviceMonitor.labels that Prometheus selects, "
+            "Set the chart's serviceMonitor.enabled, and serviceMonitor.labels that Prometheus selects, "
             "or add a scrape job for /metrics with honor_labels: true."
         )
         yield Check(Status.FAILED, "scrape", "Prometheus does not scrape dwx.", fix=fix)
     if scraped:
-        yield Check(Status.OK, "scrape", f"Prometheus scrapes {counted(len(scraped), 'target')}.", _targets(scraped))
+        yield Check(
+            Status.OK, "scrape", f"Prometheus scrapes {counted(len(scraped), 'target')}.", _targets(scraped)
+        )
     if stale := prometheus.query("dwx_cluster_up == 0"):
-        summary, fix = "A scraped dwx has no current view of its cluster.", "Read its log, or run `dwx doctor` there."
+        summary = "A scraped dwx has no current view of its cluster."
+        fix = "Read its log, or run `dwx doctor` there."
         yield Check(Status.FAILED, "scrape", summary, _targets(stale), fix)
 
 
@@ -107,7 +119,9 @@ def _labels(prometheus: Prometheus, clusters: Sequence[str]) -> Iterator[Check]:
     elif targets_with("dwx_workload_info"):
         yield Check(Status.OK, "labels", "Workloads keep their own labels.")
     else:
-        yield Check(Status.NOTE, "labels", "Prometheus has no workload yet, so honor_labels cannot be checked.")
+        yield Check(
+            Status.NOTE, "labels", "Prometheus has no workload yet, so honor_labels cannot be checked."
+        )
 
 
 def _rules(prometheus: _PrometheusWithRules) -> Iterator[Check]:
@@ -117,9 +131,14 @@ def _rules(prometheus: _PrometheusWithRules) -> Iterator[Check]:
         yield Check(Status.NOTE, "rules", f"The rules cannot be checked. {error}")
         return
     if not groups:
-        yield Check(Status.WARNING, "rules", "None of dwx's rules is loaded.", fix=_LOAD.format("alerts/*.yaml"))
+        yield Check(
+            Status.WARNING, "rules", "None of dwx's rules is loaded.", fix=_LOAD.format("alerts/*.yaml")
+        )
         return
-    rules, names = [rule for group in groups for rule in group.rules], sorted({group.name for group in groups})
+    rules, names = (
+        [rule for group in groups for rule in group.rules],
+        sorted({group.name for group in groups}),
+    )
     alerts = counted(len({rule.name for rule in rules if rule.type == "alerting"}), "alert")
     yield Check(Status.OK, "rules", f"Loaded {alerts}, with the groups {', '.join(names)}.")
     for name, (file, loss) in NEEDED_GROUPS.items():
@@ -128,4 +147,10 @@ def _rules(prometheus: _PrometheusWithRules) -> Iterator[Check]:
             yield Check(Status.WARNING, "rules", summary, fix=_LOAD.format(f"alerts/{file}"))
     if failing := [f"{rule.name}: {rule.last_error}" for rule in rules if rule.last_error]:
         fix = "Load the rules of this version of dwx, and check that no relabelling drops a label."
-        yield Check(Status.FAILED, "rules", f"The evaluation of {counted(len(failing), 'rule')} fails.", some_of(failing), fix)
+        yield Check(
+            Status.FAILED,
+            "rules",
+            f"The evaluation of {counted(len(failing), 'rule')} fails.",
+            some_of(failing),
+            fix,
+        )

@@ -25,7 +25,9 @@ def check_rights(source: LiveSource, settings: Settings, user: str) -> Iterator[
     def served(kinds: Iterable[Kind[Object]]) -> list[Kind[Object]]:
         return [kind for kind in kinds if _is_served(source, kind)]
 
-    def check(topic: str, purpose: str, wanted: Sequence[Access], status: Status, fix: str) -> Iterator[Check]:
+    def check(
+        topic: str, purpose: str, wanted: Sequence[Access], status: Status, fix: str
+    ) -> Iterator[Check]:
         with ThreadPoolExecutor(_REVIEWS_AT_ONCE) as pool:
             answers = list(pool.map(lambda access: may(source.client, access), wanted))
         if missing := [access for access, allowed in zip(wanted, answers, strict=True) if not allowed]:
@@ -36,7 +38,11 @@ def check_rights(source: LiveSource, settings: Settings, user: str) -> Iterator[
 
     kinds = served(watched_kinds(settings))
     # Confined to namespaces, dwx is meant to work with Roles alone.
-    extras = [k for k in kinds if k.field_selector.startswith(_BY_NAME) or (settings.namespaces and not k.namespaced)]
+    extras = [
+        k
+        for k in kinds
+        if k.field_selector.startswith(_BY_NAME) or (settings.namespaces and not k.namespaced)
+    ]
     needed = _accesses([kind for kind in kinds if kind not in extras], _WATCH, scopes)
     narrower = "" if settings.namespaces else ", or name the namespaces that you may read with --namespace"
     fix = f"Grant them, as the chart does with rbac.create=true{narrower}."

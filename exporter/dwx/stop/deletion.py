@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dwx.model.core import JOB
 from dwx.model.objects import Object
 from dwx.model.pod import POD
-from dwx.stop.kinds import CONTROLLERS, KIND_NAMED, RAY_KINDS, SERVICE, VIRTUAL_SERVICE, Controller
+from dwx.stop.kinds import CONTROLLERS, DEPLOYMENT, REPLICA_SET, KIND_NAMED, RAY_KINDS, SERVICE, VIRTUAL_SERVICE, Controller
 from dwx.stop.scene import Scene, controller_of, title, unsupported
 from dwx.stop.wrappers import outermost
 from dwx.workloads.frameworks.ray_pods import RAY_PODS, TYPE_LABEL
@@ -85,6 +85,8 @@ def _waiting_controllers(scene: Scene, known: Sequence[Object]) -> list[Object]:
 
 def _checked(scene: Scene, tops: list[Object]) -> list[Object]:
     for top in tops:
+        if top.kind is DEPLOYMENT:
+            scene.require(REPLICA_SET)
         if top.kind not in RAY_KINDS:
             refuse_other_pods(scene, top)
         if isinstance(top, Controller) and top.takes_volumes_along:

@@ -36,9 +36,11 @@ SERVICE = Kind("", "Service", "services", Object)
 VIRTUAL_SERVICE = Kind(
     "networking.istio.io", "VirtualService", "virtualservices", Object, versions=("v1", "v1beta1", "v1alpha3")
 )
+DEPLOYMENT = Kind("apps", "Deployment", "deployments", Controller)
+REPLICA_SET = Kind("apps", "ReplicaSet", "replicasets", Controller)
 CONTROLLERS = (
-    Kind("apps", "Deployment", "deployments", Controller),
-    Kind("apps", "ReplicaSet", "replicasets", Controller),
+    DEPLOYMENT,
+    REPLICA_SET,
     Kind("apps", "StatefulSet", "statefulsets", Controller),
     Kind("apps", "DaemonSet", "daemonsets", Controller),
     Kind("", "ReplicationController", "replicationcontrollers", Controller),

@@ -6,6 +6,7 @@ from dwx.stop.plan import Item
 from dwx.stop.scene import Scene, refuse_protected, title, unsupported
 from dwx.workloads.appwrapper import APP_WRAPPER, AppWrapper
 from dwx.workloads.embedded import kind_of, name_of
+from dwx.workloads.frameworks.kuberay import RAY_CLUSTER
 
 # These run nothing and hold no one's results.
 _ACCESSORIES = {
@@ -26,6 +27,8 @@ _ACCESSORIES = {
 def outermost(scene: Scene) -> Object | None:
     """The AppWrapper, else the KubeRay object. A suspended wrapper has not even made that object."""
     root = scene.root
+    if root or scene.wrapper:
+        scene.require(RAY_CLUSTER)  # The cluster below it may be protected.
     if root and (reference := root.owner_of_kind(APP_WRAPPER)):
         scene.require(APP_WRAPPER)
         if APP_WRAPPER not in scene.objects:

@@ -53,7 +53,9 @@ def command(output: str, cluster: str, **flags: Any) -> None:
             click.echo()
     tally = Counter(str(check.status) for _, check in found)
     if output == "json":
-        checks_json = [{"cluster": name or None, **check._asdict(), "fix": check.fix or None} for name, check in found]
+        checks_json = [
+            {"cluster": name or None, **check._asdict(), "fix": check.fix or None} for name, check in found
+        ]
         print_json({"ok": not tally["failed"], "checks": checks_json})
     else:
         click.echo(f"Checks failed: {tally['failed']}. Warnings: {tally['warning']}.")
