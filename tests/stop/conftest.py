@@ -8,4 +8,8 @@ from dwx.stop import Stopper
 @pytest.fixture
 def stopper_as():
     """A Stopper with a user's login. Its fleet has read nothing, so every plan is made from live objects."""
-    return lambda plane, user="admin": Stopper(Fleet.open(Settings(kubeconfig=str(plane.kubeconfig(user)))))
+
+    def make(plane, user="admin", **options):
+        return Stopper(Fleet.open(Settings(kubeconfig=str(plane.kubeconfig(user, **options)))))
+
+    return make

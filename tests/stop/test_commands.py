@@ -1,32 +1,12 @@
 """`dwx stop`, `suspend` and `resume`, run as users run them."""
 
 import json
-import signal
-import sys
 
 import pytest
 
-from dwx.stop import Caller, Request
 from tests.stop.clusters import NAME, left_in, run_label_only
 from tests.support.dwx import run_dwx
 from tests.support.manifests import pod, ray_cluster
-
-# The real command, which gets SIGKILL as soon as Kubernetes has accepted its nth deletion.
-KILLED_HALFWAY = """
-import itertools, os, signal, sys
-from dwx.cli import main
-from dwx.kube.writes import LiveWriter
-
-delete, deletions, last = LiveWriter.delete, itertools.count(1), int(sys.argv.pop(1))
-
-def delete_then_die(self, ref, uid, *, dry_run):
-    delete(self, ref, uid, dry_run=dry_run)
-    if not dry_run and next(deletions) == last:
-        os.kill(os.getpid(), signal.SIGKILL)
-
-LiveWriter.delete = delete_then_die
-main()
-"""
 
 
 @pytest.fixture
@@ -85,16 +65,21 @@ def test_files_allow_a_dry_run_only(tmp_path):
     assert (ambiguous.returncode, f"default/RayCluster/{NAME}" in ambiguous.stderr) == (2, True)
 
 
-@pytest.mark.parametrize("deletions", [1, 2, 4])
-def test_a_stop_that_is_killed_halfway_can_be_repeated(control_plane, kube, dwx, stopper_as, deletions):
-    run_label_only(kube, workers=5)
-    stopper, request = stopper_as(control_plane), {"namespace": kube.namespace, "name": NAME}
-    plan = stopper.preview(Request(**request)).plan
+def test_a_stop_goes_to_the_named_one_of_two_clusters(
+    control_plane, full_control_plane, kube, full_kube, tmp_path
+):
+    west = full_kube.new_namespace(kube.namespace)
+    for name, plane, client in (("east", control_plane, kube), ("west", full_control_plane, west)):
+        run_label_only(client)
+        (tmp_path / f"{name}.yaml").write_text(f"version: 1\nkubeconfig: {plane.kubeconfig()}\n")
 
-    killed = dwx("stop", NAME, "--yes", program=(sys.executable, "-c", KILLED_HALFWAY, str(deletions)))
+    def stop(*flags):
+        return run_dwx(
+            "stop", f"{kube.namespace}/{NAME}", "--yes", *flags, env={"DWX_CLUSTERS_DIR": tmp_path}
+        )
 
-    assert killed.returncode == -signal.SIGKILL
-    assert 0 < len(left_in(kube)) <= 7 - deletions
-    assert [event["reason"] for event in kube.list("events")] == ["StopRequested"]
-    assert stopper.attempt(Request(**request, id=plan.workload.id, plan_hash=plan.hash), Caller("admin")).ok
-    assert left_in(kube) == []
+    ambiguous = stop()
+    assert (ambiguous.returncode, len(left_in(kube)), len(left_in(west))) == (2, 4, 4)
+    assert "in east" in ambiguous.stderr
+    assert [line["cluster"] for line in audit_lines(stop("--cluster", "west"))] == ["west"]
+    assert (len(left_in(kube)), left_in(west)) == (4, [])

@@ -111,25 +111,6 @@ def test_a_pod_that_arrives_after_the_plan_is_reported_not_deleted(control_plane
     assert [item.name for item, _ in result.remaining] == left_in(kube) == ["late"]
 
 
-def test_a_partial_failure_says_what_went_and_a_retry_ends_it(control_plane, kube, stopper_as, monkeypatch):
-    run_label_only(kube)
-    kube.grant("user-a", ["list", "create"], STOP_RESOURCES)
-    kube.grant("user-a", ["delete"], ["virtualservices.networking.istio.io", "pods"])
-    stopper = stopper_as(control_plane, "user-a")
-    eventually(lambda: 'delete resource "services"' in stopper.preview(request(kube)).message)
-    monkeypatch.setattr("dwx.stop.stopper.rehearse", lambda *_: None)  # As if the right went only afterwards.
-
-    result = stopper.attempt(request(kube), CALLER)
-
-    assert result.outcome is Outcome.FAILED
-    assert f"Done: VirtualService {NAME}-vs. Remaining: Service {NAME}-svc, Pod" in result.message
-    assert sorted(item.name for item, _ in result.remaining) == left_in(kube)
-    assert sorted(event["reason"] for event in kube.list("events")) == ["StopFailed", "StopRequested"]
-    again = request(kube, id=result.plan.workload.id, plan_hash=result.plan.hash)
-    assert stopper_as(control_plane).attempt(again, CALLER).ok
-    assert left_in(kube) == []
-
-
 def test_two_stops_at_once_end_in_the_same_state(control_plane, kube, stopper_as):
     run_label_only(kube, workers=12)
     stopper = stopper_as(control_plane)

@@ -296,6 +296,14 @@ def test_a_wrapped_cluster_goes_through_its_wrapper():
     assert list(map(str, result.plan.dependents)) == ["ConfigMap settings", "RayCluster train"]
 
 
+def test_a_suspended_wrapper_that_has_made_nothing_can_be_resumed_or_stopped():
+    wrapper = wrapper_around(ray("RayCluster"), suspend=True)
+    assert steps(preview("train", wrapper, action=Action.RESUME)) == [
+        "set spec.suspend to false on AppWrapper wrap"
+    ]
+    assert steps(preview("train", wrapper)) == ["delete AppWrapper wrap"]
+
+
 @pytest.mark.parametrize("action", [Action.STOP, Action.SUSPEND])
 @pytest.mark.parametrize(
     ("other", "cause"),

@@ -65,10 +65,11 @@ def _read(fleet: Fleet, request: Request) -> None:
     """A failure is left for the attempt to meet, report and audit."""
     from concurrent.futures import ThreadPoolExecutor
 
+    must_search = len(fleet.clusters) > 1 and not request.cluster  # That takes whole snapshots.
     with ThreadPoolExecutor() as pool:
         for cluster in fleet.clusters:
             if request.cluster in ("", cluster.name):
-                pool.submit(cluster.sync, only_workloads=True)
+                pool.submit(cluster.sync, only_workloads=not must_search)
 
 
 def _user(fleet: Fleet, request: Request) -> str:

@@ -1,5 +1,6 @@
 """The only requests by which dwx changes a cluster. Each names a uid, so that it never hits a namesake."""
 
+import time
 from datetime import UTC, datetime
 from typing import Any, NamedTuple, Protocol
 
@@ -9,6 +10,8 @@ from dwx.model.core import EVENT
 from dwx.model.objects import Kind, Object, Ref
 
 _TIMEOUT = 30.0
+_RETRIES = 3
+_LONGEST_PAUSE = 5.0
 _LONGEST_EVENT_MESSAGE = 1024
 
 
@@ -38,19 +41,14 @@ class LiveWriter:
         options: dict[str, Any] = {"propagationPolicy": "Background", "preconditions": {"uid": uid}}
         if dry_run:
             options["dryRun"] = ["All"]
-        self._client.send("DELETE", self._path(ref), options, timeout=_TIMEOUT)
+        self._send("DELETE", self._path(ref), options)
 
     def set_spec(self, ref: Ref, uid: str, field: str, value: bool, *, dry_run: bool) -> bool:
         patch = {"metadata": {"uid": uid}, "spec": {field: value}}
         query = {"fieldManager": "dwx"} | ({"dryRun": "All"} if dry_run else {})
         try:
-            patched = self._client.send(
-                "PATCH",
-                self._path(ref),
-                patch,
-                query,
-                content_type="application/merge-patch+json",
-                timeout=_TIMEOUT,
+            patched = self._send(
+                "PATCH", self._path(ref), patch, query, content_type="application/merge-patch+json"
             )
         except KubeError as error:
             # A patch has no preconditions, but a uid cannot be changed.
@@ -79,7 +77,18 @@ class LiveWriter:
             "lastTimestamp": now,
             "count": 1,
         }
-        self._client.send("POST", path_of(EVENT, "v1", ref.namespace), event, timeout=_TIMEOUT)
+        self._send("POST", path_of(EVENT, "v1", ref.namespace), event)
+
+    def _send(self, *request: Any, **options: Any) -> Any:
+        """A request that was throttled has had no effect, so it can be sent again."""
+        for _ in range(_RETRIES):
+            try:
+                return self._client.send(*request, timeout=_TIMEOUT, **options)
+            except KubeError as error:
+                if error.status != 429:
+                    raise
+                time.sleep(min(error.retry_after or 0.5, _LONGEST_PAUSE))
+        return self._client.send(*request, timeout=_TIMEOUT, **options)
 
     def _path(self, ref: Ref) -> str:
         return path_of(ref.kind, self._version(ref.kind), ref.namespace, ref.name)

@@ -5,7 +5,16 @@ from collections.abc import Iterator, Sequence
 from dwx.model.core import JOB
 from dwx.model.objects import Object
 from dwx.model.pod import POD
-from dwx.stop.kinds import CONTROLLERS, DEPLOYMENT, REPLICA_SET, KIND_NAMED, RAY_KINDS, SERVICE, VIRTUAL_SERVICE, Controller
+from dwx.stop.kinds import (
+    CONTROLLERS,
+    DEPLOYMENT,
+    KIND_NAMED,
+    RAY_KINDS,
+    REPLICA_SET,
+    SERVICE,
+    VIRTUAL_SERVICE,
+    Controller,
+)
 from dwx.stop.scene import Scene, controller_of, title, unsupported
 from dwx.stop.wrappers import outermost
 from dwx.workloads.frameworks.ray_pods import RAY_PODS, TYPE_LABEL
