@@ -322,7 +322,10 @@ def test_a_wrapper_that_holds_more_is_refused(other, cause, action):
 
 def test_only_ray_can_be_stopped():
     labels = {"app": "dask", "dask.org/cluster-name": "etl", "dask.org/component": "worker"}
-    assert "stops only Ray" in preview("etl", a_pod("a", labels)).message
+    dask, namesake = a_pod("a", labels), ray("RayCluster", "etl")
+    assert "stops only Ray" in preview("etl", dask).message
+    assert steps(preview("etl", dask, namesake)) == ["delete RayCluster etl"]
+    assert preview("etl", dask, namesake, ray_implied=False).cause is Cause.AMBIGUOUS
 
 
 @pytest.mark.parametrize("name", ["ray-worker", "ray-worker-*", f"{NAME},app=x", f"../{NAME}", NAME.upper()])

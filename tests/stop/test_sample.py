@@ -39,11 +39,11 @@ def test_each_ray_cluster_of_the_sample_can_be_stopped_and_nothing_else_goes():
 )
 def test_suspend_frees_the_pods_and_resume_brings_them_back(name):
     fleet = sample()
-    before = next(each for each in fleet.workloads() if each.name == name)
+    before = next(each for each in fleet.workloads() if (each.name, each.type) == (name, "ray"))
     assert Stopper(fleet).attempt(request_for(before, Action.SUSPEND), CALLER).ok
-    assert not any(each.members for each in fleet.workloads() if each.name == name)
+    assert not any(each.members for each in fleet.workloads() if each.ref == before.ref)
     assert Stopper(fleet).attempt(request_for(before, Action.RESUME), CALLER).ok
-    after = fleet.find(before.namespace, name)
+    after = fleet.find(before.namespace, name, kind="ray")
     assert (after.phase, after.workers, after.allocated) == (before.phase, before.workers, before.allocated)
 
 
@@ -64,7 +64,9 @@ def test_a_stop_goes_to_the_cluster_that_was_named():
         is Cause.PLAN_CHANGED
     )
     assert stopper.attempt(Request(**SCRATCH, cluster="west"), CALLER).ok
-    assert [each.cluster for each in fleet.workloads() if each.name == "scratch"] == ["east"]
+    assert [each.cluster for each in fleet.workloads() if str(each.ref) == "vision/RayCluster/scratch"] == [
+        "east"
+    ]
     assert stopper.preview(Request(**SCRATCH)).plan.workload.cluster == "east"
 
 

@@ -34,7 +34,13 @@ def make_command(action: str, summary: str) -> click.Command:
 
         namespace, kind, name = parse_workload(workload)
         request = Request(
-            action=Action(action), namespace=namespace, kind=kind, name=name, cluster=cluster, dry_run=dry_run
+            action=Action(action),
+            namespace=namespace,
+            kind=kind,
+            name=name,
+            cluster=cluster,
+            dry_run=dry_run,
+            ray_implied=False,
         )
         settings = settings_from(flags)
         if not settings.namespaces:  # Only that namespace is read, so that rights to it alone will do.

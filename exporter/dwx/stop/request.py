@@ -22,6 +22,8 @@ class Request:
     plan_hash: str = ""
     """When set, nothing is done that the plan with this hash did not show."""
     dry_run: bool = False
+    ray_implied: bool = True
+    """When false, a namesake that is no Ray cluster makes the name ambiguous too."""
 
 
 class Caller(NamedTuple):

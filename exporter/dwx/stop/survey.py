@@ -102,9 +102,15 @@ def _ray_workload(workloads: Iterable[Workload], request: Request) -> Workload:
     if request.id and (meant := [each for each in namesakes if each.id == request.id]):
         return pick(meant, request.namespace, request.name, request.kind)
     if not namesakes:
-        for each in near:
-            if each.name == request.name:
-                raise unsupported(f"{each.ref} is a {each.type} workload, and dwx stops only Ray clusters.")
-            if each.type == "ray" and any(part.name == request.name for part in each.parts):
+        for each in ray:
+            if any(part.name == request.name for part in each.parts):
                 raise unsupported(f"{request.name} is part of {each.ref}: name that instead.")
-    return pick(ray, request.namespace, request.name, request.kind)
+    found = pick(
+        namesakes if namesakes and request.ray_implied else near,
+        request.namespace,
+        request.name,
+        request.kind,
+    )
+    if found.type != "ray":
+        raise unsupported(f"{found.ref} is a {found.type} workload, and dwx stops only Ray clusters.")
+    return found
