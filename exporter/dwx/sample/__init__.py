@@ -1,4 +1,4 @@
-"""The made-up cluster that `dwx demo` serves. A file that is a topic gives `manifests(now)`."""
+"""The made-up cluster that `dwx demo` serves."""
 
 import importlib
 import pkgutil
@@ -10,15 +10,14 @@ from dwx.config import Settings
 from dwx.fleet import Cluster, Fleet
 from dwx.kube.files import Manifest
 from dwx.kube.memory import MemorySource
+from dwx.sample import dask, frameworks, platform, ray, stuck
 from dwx.sample.activity import BUDGETS, PRICES, SampleActivity
 from dwx.sample.kit import Body, place
 
 
 def sample_manifests(now: float) -> list[Body]:
-    topics = (each.name for each in pkgutil.iter_modules(__path__) if each.name not in ("kit", "activity"))
-    bodies = [
-        body for topic in topics for body in importlib.import_module(f"{__name__}.{topic}").manifests(now)
-    ]
+    topics = (dask.manifests, frameworks.manifests, platform.manifests, ray.manifests, stuck.manifests)
+    bodies = [body for manifests in topics for body in manifests(now)]
     place(bodies)
     return bodies
 
