@@ -1,7 +1,5 @@
 """The made-up cluster that `dwx demo` serves."""
 
-import importlib
-import pkgutil
 import time
 
 from msgspec.structs import replace
