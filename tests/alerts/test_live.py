@@ -159,6 +159,7 @@ def test_each_fault_of_the_exporter_gives_one_alert(control_plane, serve, promet
         ("cut-off", "DwxClusterUnreachable", ""),
         ("no-rights", "DwxPermissionMissing", ""),
         ("crowded", "DwxNamespaceOverLimit", "team-a"),
+        ("crowded", "DwxNamespaceOverLimit", "team-b"),
         ("dead", "DwxExporterDown", ""),
     ]
     eventually(lambda: active(server), equals=Counter(expected))
