@@ -20,6 +20,10 @@ NAMESPACES: Schema = {
     "items": {"type": "string", "pattern": f"^{NAME}$"},
     "uniqueItems": True,
 }
+ON: Schema = {"const": True}
+OFF: Schema = {"const": False}
+EMPTY: Schema = {"const": ""}
+NO_ITEMS: Schema = {"maxItems": 0}
 # Kubernetes checks what is inside these.
 PASSED_THROUGH = re.compile(r"(.*\.)?(resources|labels|\w*[sS]ecurityContext|\w+Probe)")
 # The settings that a value of the chart decides, and what to do instead.
@@ -71,38 +75,34 @@ def values_schema(defaults: dict[str, Any], alerts: Iterable[dict[str, Any]]) ->
 
 
 def combinations() -> list[Schema]:
-    on, empty = {"const": True}, {"const": ""}
-    stop, sidecar = {"stop.enabled": on}, {"oauth2Proxy.enabled": on}
-    ingress, route = {"ingress.enabled": on}, {"httpRoute.enabled": on}
-    off = {"const": False}
+    stop, sidecar = {"stop.enabled": ON}, {"oauth2Proxy.enabled": ON}
+    ingress, route = {"ingress.enabled": ON}, {"httpRoute.enabled": ON}
     return [
         refuse(stop | {"auth.mode": {"const": "none"}}, "false, or set auth.mode to kubernetes or proxy"),
         refuse(
-            {"auth.existingSecret": empty, "auth.mode": {"const": "proxy"}, "oauth2Proxy.enabled": off},
+            {"auth.existingSecret": EMPTY, "auth.mode": {"const": "proxy"}, "oauth2Proxy.enabled": OFF},
             "a Secret with the key proxy-secret that your proxy sends, or set oauth2Proxy.enabled",
         ),
         refuse(sidecar | {"auth.mode": {"not": {"const": "proxy"}}}, "false, or set auth.mode to proxy"),
-        refuse({"oauth2Proxy.issuerUrl": empty} | sidecar, "the URL of your OpenID Connect issuer"),
+        refuse({"oauth2Proxy.issuerUrl": EMPTY} | sidecar, "the URL of your OpenID Connect issuer"),
         refuse(
-            {"oauth2Proxy.existingSecret": empty} | sidecar,
+            {"oauth2Proxy.existingSecret": EMPTY} | sidecar,
             "the name of a Secret with the keys client-id, client-secret and cookie-secret",
         ),
         refuse(
-            sidecar | {"externalUrl": empty, "ingress.enabled": off, "httpRoute.enabled": off},
+            sidecar | {"externalUrl": EMPTY, "ingress.enabled": OFF, "httpRoute.enabled": OFF},
             "false, or set ingress, httpRoute or externalUrl for sign-in to return to",
         ),
         refuse(
-            {"clusterName": empty, "attachedClusters": {"minProperties": 1}},
+            {"clusterName": EMPTY, "attachedClusters": {"minProperties": 1}},
             "a name for this cluster, to tell it from the attached ones",
         ),
         refuse(ingress | route, "false while httpRoute.enabled is true: choose one"),
-        refuse({"ingress.host": empty} | ingress, "the host name of the page, such as dwx.example.test"),
-        refuse({"httpRoute.host": empty} | route, "the host name of the page, such as dwx.example.test"),
+        refuse({"ingress.host": EMPTY} | ingress, "the host name of the page, such as dwx.example.test"),
+        refuse({"httpRoute.host": EMPTY} | route, "the host name of the page, such as dwx.example.test"),
+        refuse({"httpRoute.parentRefs": NO_ITEMS} | route, "a list of Gateways, as in [{name: public}]"),
         refuse(
-            {"httpRoute.parentRefs": {"maxItems": 0}} | route, "a list of Gateways, as in [{name: public}]"
-        ),
-        refuse(
-            {"serviceAccount.name": empty, "serviceAccount.create": off},
+            {"serviceAccount.name": EMPTY, "serviceAccount.create": OFF},
             "the name of an existing ServiceAccount, since serviceAccount.create is false",
         ),
     ]
@@ -124,7 +124,9 @@ def must_be(fix: str) -> Schema:
 
 def at(path: str, schema: Schema) -> Schema:
     for key in reversed(path.split(".")):
-        schema = {"required": [key], "properties": {key: schema}}
+        # An absent value counts as an empty or false one.
+        required = {} if schema in (EMPTY, OFF, NO_ITEMS) else {"required": [key]}
+        schema = required | {"properties": {key: schema}}
     return schema
 
 
@@ -133,7 +135,10 @@ def shape(default: Any, path: str, refinements: dict[str, Schema]) -> Schema:
         return refinements[path]
     if isinstance(default, dict) and default and not PASSED_THROUGH.fullmatch(path):
         prefix = f"{path}." if path else ""
-        return closed({key: shape(value, prefix + key, refinements) for key, value in default.items()})
+        properties = {key: shape(value, prefix + key, refinements) for key, value in default.items()}
+        # A key written with no value removes its default, which the templates forgive only for an empty one.
+        needed = [key for key, value in default.items() if value and not PASSED_THROUGH.fullmatch(key)]
+        return closed(properties) | ({"required": needed} if needed else {})
     types = {bool: "boolean", int: "integer", str: "string", list: "array", dict: "object"}
     return {"type": types[type(default)]}
 

@@ -1,8 +1,9 @@
 """values.schema.json refuses typos and unsafe combinations, and its message gives the fix."""
 
 import pytest
+import yaml
 
-from tests.chart.helm import HTTP_ROUTE, INGRESS, SIDECAR, HelmError, render
+from tests.chart.helm import CHART, HTTP_ROUTE, INGRESS, SIDECAR, TWO_REPLICAS, HelmError, render
 
 
 @pytest.mark.parametrize(
@@ -29,6 +30,8 @@ from tests.chart.helm import HTTP_ROUTE, INGRESS, SIDECAR, HelmError, render
         (SIDECAR | INGRESS, "oauth2Proxy.existingSecret=", "client-id, client-secret and cookie-secret"),
         (SIDECAR, "externalUrl=", "set ingress, httpRoute or externalUrl"),
         (INGRESS, "ingress.host=", "the host name of the page"),
+        (INGRESS, "ingress.host=null", "missing property 'host'"),
+        ({}, "stop.enabled=true,auth.mode=null", "missing property 'mode'"),
         (INGRESS, "ingress.host=https://dwx.example.test", "does not match"),
         (INGRESS | HTTP_ROUTE, "replicaCount=1", "choose one"),
         ({}, "httpRoute.enabled=true,httpRoute.host=dwx.example.test", "a list of Gateways"),
@@ -48,6 +51,17 @@ def test_refused(values, setting, message):
 def test_an_unquoted_off_is_off(tmp_path):
     (tmp_path / "values.yaml").write_text("queuePolicy:\n  mode: off\n")
     assert not render({}, "--values", tmp_path / "values.yaml").all("ValidatingAdmissionPolicy")
+
+
+def test_a_key_with_no_value_reads_like_an_empty_one(tmp_path):
+    def emptied(values):
+        kept = {key: value for key, value in values.items() if isinstance(value, dict) or value in ([], "")}
+        return {key: emptied(value) if value else None for key, value in kept.items()}
+
+    path = tmp_path / "values.yaml"
+    path.write_text(yaml.safe_dump(emptied(yaml.safe_load((CHART / "values.yaml").read_text()))))
+    on = TWO_REPLICAS | {key: {"enabled": True} for key in ("serviceMonitor", "alerts", "dashboards")}
+    assert render(on, "--values", path) == render(on)
 
 
 def test_labels_that_look_like_numbers_stay_text():

@@ -1,6 +1,6 @@
 {{/* dwx's config file: the user's `config`, and the settings that other values decide. */}}
 {{- define "dwx.config" -}}
-{{- $config := deepCopy .Values.config }}
+{{- $config := deepCopy (.Values.config | default dict) }}
 {{- /* Flags too, which no variable can outrank. Here they are for `kubectl exec ... dwx doctor`. */}}
 {{- $_ := merge $config (dict "auth" .Values.auth.mode "allow_stop" .Values.stop.enabled) }}
 {{- with .Values.clusterName }}{{ $_ := set $config "cluster_name" . }}{{ end }}

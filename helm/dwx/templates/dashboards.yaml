@@ -3,7 +3,7 @@
 {{- include "dwx.requireFiles" (list $ "files/dashboards/*.json") }}
 {{- /* The sidecar's own annotation, and the one that most installations tell it to read instead. */}}
 {{- $folder := dict "k8s-sidecar-target-directory" $dashboards.folder "grafana_folder" $dashboards.folder }}
-{{- $annotations := merge (dict) $dashboards.annotations (ternary (dict) $folder (empty $dashboards.folder)) }}
+{{- $annotations := merge (dict) ($dashboards.annotations | default dict) (ternary (dict) $folder (empty $dashboards.folder)) }}
 {{- range $path, $_ := .Files.Glob "files/dashboards/*.json" }}
 {{- $stem := base $path | trimSuffix ".json" | trimPrefix "dwx-" }}
 {{- $name := printf "%s-dashboard-%s" (include "dwx.fullname" $) (replace "_" "-" $stem) }}

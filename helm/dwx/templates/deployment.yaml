@@ -16,7 +16,7 @@ spec:
   template:
     metadata:
       labels: {{- include "dwx.labels" (list $ .Values.podLabels) | nindent 8 }}
-      annotations: {{- include "dwx.strings" (merge $annotations .Values.podAnnotations) | nindent 8 }}
+      annotations: {{- include "dwx.strings" (merge $annotations (.Values.podAnnotations | default dict)) | nindent 8 }}
     spec:
       serviceAccountName: {{ include "dwx.serviceAccountName" . | quote }}
       automountServiceAccountToken: true

@@ -7,7 +7,7 @@
   {{- range $group := ($.Files.Get $path | fromYaml).groups }}
     {{- $kept := list }}
     {{- range $rule := $group.rules }}
-      {{- $own := get $alerts.rules ($rule.alert | default "") | default dict }}
+      {{- $own := get ($alerts.rules | default dict) ($rule.alert | default "") | default dict }}
       {{- if $rule.alert }}
         {{- $_ := mergeOverwrite $rule.labels (include "dwx.strings" $alerts.alertLabels | fromYaml) (pick $own "severity") }}
         {{- $_ := mergeOverwrite $rule (pick $own "for") }}
