@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint format tools lab generate screenshots
+.PHONY: demo test lint format tools bench lab generate screenshots
 
 demo: .venv/.installed ## Serve a sample cluster
 	$(BIN)/dwx demo
@@ -22,10 +22,14 @@ format: .venv/.installed-dev ## Fix what ruff can
 tools: .venv/.installed-dev ## Install the programs that tests run
 	$(BIN)/python scripts/install_tools.py
 
+bench: tools ## Measure dwx; BENCH_ARGS go to the benchmark (try --help)
+	$(BIN)/python -m benchmarks $(BENCH_ARGS)
+
 lab: tools ## Start a control plane, sample workloads, dwx and Prometheus
 	$(BIN)/python -m scripts.lab
 
 generate: .venv/.installed-dev ## Rewrite the generated files
+	$(BIN)/python -m scripts.generate_metrics_doc
 	$(BIN)/python -m dashboards
 	$(BIN)/python -m scripts.generate_chart
 

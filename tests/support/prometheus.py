@@ -58,6 +58,12 @@ class Prometheus(Running):
         self.process.stop()
         shutil.rmtree(self.directory, ignore_errors=True)
 
+    def restart_as_archive(self):
+        """Keep the data, but scrape nothing and evaluate no rule."""
+        self.process.stop()
+        (self.directory / "prometheus.yml").write_text("{}")
+        self.start()
+
     def query(self, expression, *, time=None):
         """An instant query's samples."""
         data = self.api("query", query=expression, **({} if time is None else {"time": time}))

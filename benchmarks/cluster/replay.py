@@ -1,0 +1,191 @@
+"""A server that replays lists and watches of a cluster too large for a real API server on one machine.
+
+It stands in front of a real, empty kube-apiserver, which answers discovery and all other resources.
+"""
+
+import contextlib
+import gzip
+import itertools
+import multiprocessing
+import threading
+import time
+from collections import defaultdict
+from multiprocessing.managers import BaseManager
+from random import Random
+from typing import NamedTuple
+
+import msgspec
+
+from benchmarks.cluster.generator import Generator
+from tests.support.proxy import Proxy, status_object
+
+PAGE_SIZE = 500
+FIRST_VERSION = 1_000_000
+_CHANGING_PODS = 5000
+_VERSION_MARK = "the-version"
+
+
+class _Changing(NamedTuple):
+    name: str
+    ready: list
+    unready: list
+
+
+class Replay:
+    """Lists always show the cluster as generated. Watches then carry the events played since `reset`."""
+
+    def __init__(self, pods, proxy_arguments):
+        self._generator = Generator(pods)
+        self._changing, self._unready = [], set()
+        self._pages = self._usual_pages = _paginate(self._sampling(self._generator.objects()))
+        self._turns = itertools.cycle(range(len(self._changing)))
+        self._created = []
+        self._events = defaultdict(list)
+        self._news = threading.Condition()
+        self._proxy = Proxy(*proxy_arguments).start()
+        self._proxy.fail(
+            lambda request: request.method == "GET" and request.plural in self._pages, self._answer
+        )
+
+    def url(self):
+        return self._proxy.url
+
+    def totals(self):
+        return self._generator.totals
+
+    def ready_workers(self):
+        return self._generator.totals["dwx_workload_workers_ready"] - len(
+            self._unready & self._generator.workers
+        )
+
+    def is_watched(self):
+        return any(watch.events is self._events["pods"] for watch in self._proxy.watches("pods"))
+
+    def reset(self):
+        """Forget all events, and end every watch with 410 so that its client lists again."""
+        with self._news:
+            self._events, self._unready = defaultdict(list), set()
+            self._news.notify_all()
+
+    def set_unschedulable(self, shapes, pods_per_shape):
+        extra = _paginate(self._generator.unschedulable_objects(shapes, pods_per_shape))
+        self._pages = self._usual_pages | {
+            plural: self._usual_pages[plural] + pages for plural, pages in extra.items()
+        }
+
+    def change_pods(self, count, per_second=None, only_workers=False):
+        """Make pods all over the cluster unready, one after another, and then ready again."""
+        started = time.monotonic()
+        chosen = (self._changing[turn] for turn in self._turns)
+        chosen = (each for each in chosen if not only_workers or each.name in self._generator.workers)
+        for number, pod in enumerate(itertools.islice(chosen, count)):
+            if per_second:
+                time.sleep(max(0, started + number / per_second - time.monotonic()))
+            self._unready ^= {pod.name}
+            self._play("pods", pod.unready if pod.name in self._unready else pod.ready)
+
+    def create_workloads(self, count):
+        self._created = list(self._generator.small_workloads(count))
+        for obj in self._created:
+            self._play(_plural(obj), _event("ADDED", obj))
+
+    def delete_workloads(self):
+        for obj in self._created:
+            self._play(_plural(obj), _event("DELETED", obj))
+
+    def _sampling(self, objects):
+        every = max(1, self._generator.pods // _CHANGING_PODS)
+        pods = itertools.count()
+        for obj in objects:
+            if obj["kind"] == "Pod" and next(pods) % every == 0:
+                name = obj["metadata"]["name"]
+                self._changing.append(
+                    _Changing(name, _event("MODIFIED", obj), _event("MODIFIED", _unready(obj)))
+                )
+            yield obj
+        Random(1).shuffle(self._changing)
+
+    def _play(self, plural, event):
+        with self._news:
+            self._events[plural].append(event)
+            self._news.notify_all()
+
+    def _answer(self, exchange):
+        asked = exchange.asked
+        if "watch" in asked.query:
+            exchange.events = self._events[asked.plural]
+            exchange.stream(self._follow(asked, exchange.events))
+        else:
+            pages, number = self._pages[asked.plural], int(asked.query.get("continue", 0))
+            exchange.reply(200, _page(pages, number), {"Content-Encoding": "gzip"})
+
+    def _follow(self, asked, events):
+        sent = int(asked.query["resourceVersion"]) - FIRST_VERSION
+        end = time.monotonic() + float(asked.query.get("timeoutSeconds", 3600))
+        while (left := end - time.monotonic()) > 0:
+            if events is not self._events[asked.plural] or sent > len(events):
+                yield msgspec.json.encode({"type": "ERROR", "object": status_object(410)}) + b"\n"
+                return
+            if sent < len(events):
+                before, after = events[sent]
+                sent += 1
+                yield b"%b%d%b\n" % (before, FIRST_VERSION + sent, after)
+            else:
+                with self._news:
+                    if sent == len(events) and events is self._events[asked.plural]:
+                        self._news.wait(left)
+
+
+class _Manager(BaseManager):
+    pass
+
+
+_Manager.register("Replay", Replay)
+
+
+@contextlib.contextmanager
+def replayed_cluster(plane, pods):
+    """Yields a Replay and a kubeconfig. It runs in a process of its own, to keep out of the timings."""
+    with _Manager(ctx=multiprocessing.get_context("spawn")) as manager:
+        replay = manager.Replay(pods, (plane.url, plane.ca_file, *plane.authority.issue("replay")))
+        yield replay, plane.kubeconfig(server=replay.url())
+
+
+def _plural(obj):
+    return f"{obj['kind'].lower()}s"
+
+
+def _event(type_, obj):
+    """The bytes before and after the event's resourceVersion."""
+    versioned = obj | {"metadata": obj["metadata"] | {"resourceVersion": _VERSION_MARK}}
+    return msgspec.json.encode({"type": type_, "object": versioned}).split(_VERSION_MARK.encode())
+
+
+def _unready(pod):
+    status = pod["status"]
+    conditions = [c | {"status": "False"} if c["type"].endswith("Ready") else c for c in status["conditions"]]
+    containers = [container | {"ready": False} for container in status["containerStatuses"]]
+    return pod | {"status": status | {"conditions": conditions, "containerStatuses": containers}}
+
+
+def _paginate(objects):
+    """For each resource, its pages' items as gzip members, which `_page` puts between two others."""
+    pages, waiting = defaultdict(list), defaultdict(list)
+
+    def flush(plural):
+        pages[plural].append(gzip.compress(b",".join(waiting.pop(plural)), compresslevel=1))
+
+    for obj in objects:
+        obj["metadata"]["resourceVersion"] = "1"
+        waiting[_plural(obj)].append(msgspec.json.encode(obj))
+        if len(waiting[_plural(obj)]) == PAGE_SIZE:
+            flush(_plural(obj))
+    for plural in list(waiting):
+        flush(plural)
+    return dict(pages)
+
+
+def _page(pages, number):
+    token = number + 1 if number + 1 < len(pages) else ""
+    head = f'{{"metadata":{{"resourceVersion":"{FIRST_VERSION}","continue":"{token}"}},"items":['
+    return gzip.compress(head.encode()) + pages[number] + gzip.compress(b"]}")
