@@ -3,7 +3,8 @@
 #
 # The amount held is a mean over the scrapes that succeeded: the sum of a series' samples, divided by
 # how many scrapes there were. So neither the scrape interval nor a gap shorter than the window changes
-# it. Replicas each give that mean, and are averaged rather than added.
+# it, and a second replica only adds scrapes to the mean. `scope` keeps apart installations that read
+# different namespaces of one cluster, which are no replicas.
 groups:
   - name: dwx-usage
     interval: 5m # The 300 in each rule is this interval.
@@ -16,31 +17,31 @@ groups:
 
       - record: owner:dwx_gpu_seconds:sum5m
         expr: |
-          300 * avg without (job, instance) (
-            sum by (job, instance, cluster, namespace, owner, team, queue, type, activity, resource, model, unit) (
+          300 * max without (scope) (
+            sum by (cluster, scope, namespace, owner, team, queue, type, activity, resource, model, unit) (
               sum_over_time(dwx_owner_allocated_gpus[10m])
             )
-            / on (job, instance, cluster) group_left ()
-            sum by (job, instance, cluster) (count_over_time(dwx_cluster_owners[10m]))
+            / on (cluster, scope) group_left ()
+            sum by (cluster, scope) (count_over_time(dwx_cluster_owners[10m]))
           )
           * on () group_left (month) count_values("month", year() * 100 + month())
 
       - record: owner:dwx_core_seconds:sum5m
         expr: |
-          300 * avg without (job, instance) (
-            sum by (job, instance, cluster, namespace, owner, team, queue, type, activity) (
+          300 * max without (scope) (
+            sum by (cluster, scope, namespace, owner, team, queue, type, activity) (
               sum_over_time(dwx_owner_allocated_cpu_cores[10m])
             )
-            / on (job, instance, cluster) group_left ()
-            sum by (job, instance, cluster) (count_over_time(dwx_cluster_owners[10m]))
+            / on (cluster, scope) group_left ()
+            sum by (cluster, scope) (count_over_time(dwx_cluster_owners[10m]))
           )
 
       - record: owner:dwx_memory_byte_seconds:sum5m
         expr: |
-          300 * avg without (job, instance) (
-            sum by (job, instance, cluster, namespace, owner, team, queue, type, activity) (
+          300 * max without (scope) (
+            sum by (cluster, scope, namespace, owner, team, queue, type, activity) (
               sum_over_time(dwx_owner_allocated_memory_bytes[10m])
             )
-            / on (job, instance, cluster) group_left ()
-            sum by (job, instance, cluster) (count_over_time(dwx_cluster_owners[10m]))
+            / on (cluster, scope) group_left ()
+            sum by (cluster, scope) (count_over_time(dwx_cluster_owners[10m]))
           )

@@ -63,13 +63,26 @@ tests:
         eval_time: 1h
         exp_samples: [{labels: '{cluster="short"}', value: 1}, {labels: '{cluster="long"}', value: 0.5}]
 
-  - name: two installations that each read a namespace of one cluster are no replicas
+  - name: a replica that never caught a short job counts as having seen none
     interval: 1m
     input_series:
-      - {series: 'dwx_cluster_owners{instance="a"}', values: 1x10}
-      - {series: 'dwx_cluster_owners{instance="b"}', values: 1x10}
-      - {series: 'dwx_owner_allocated_cpu_cores{instance="a", namespace="a"}', values: 1x10}
-      - {series: 'dwx_owner_allocated_cpu_cores{instance="b", namespace="b"}', values: 2x10}
+      - {series: 'dwx_cluster_owners{instance="a"}', values: _x5 1x4}
+      - {series: 'dwx_cluster_owners{instance="b"}', values: _x5 1x4}
+      - {series: 'dwx_owner_allocated_cpu_cores{instance="a"}', values: _x7 1 stale}
+    promql_expr_test:
+      - expr: sum(owner:dwx_core_seconds:sum5m)
+        eval_time: 10m
+        exp_samples: [{labels: "{}", value: 30}]
+
+  - name: installations that read different namespaces add up, and one that overlaps doubles nothing
+    interval: 1m
+    input_series:
+      - {series: 'dwx_cluster_owners{scope="a"}', values: 1x10}
+      - {series: 'dwx_cluster_owners{scope="b"}', values: 1x10}
+      - {series: 'dwx_cluster_owners{scope="a,c"}', values: 1x10}
+      - {series: 'dwx_owner_allocated_cpu_cores{scope="a", namespace="a"}', values: 1x10}
+      - {series: 'dwx_owner_allocated_cpu_cores{scope="b", namespace="b"}', values: 2x10}
+      - {series: 'dwx_owner_allocated_cpu_cores{scope="a,c", namespace="a"}', values: 1x10}
     promql_expr_test:
       - expr: sum(owner:dwx_core_seconds:sum5m)
         eval_time: 10m

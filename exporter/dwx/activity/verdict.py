@@ -26,15 +26,15 @@ def judge(workload: Workload, readings: Readings, thresholds: Thresholds, now: f
     peaks = {pod.name: readings.gpu.pods.get((pod.namespace, pod.name), ()) for pod, _ in members}
     evidence = [_cpu(members, uses, readings.cpu.health.state, thresholds)]
     holds_gpus = bool(workload.allocated.gpus)
+    needed = [pod.name for pod, _ in members if _has_gpus(pod, workload)] if holds_gpus else []
     if holds_gpus or any(peaks.values()):
-        needed = [pod.name for pod, _ in members if _has_gpus(pod, workload)]
         evidence.append(_gpu(needed, peaks, readings.gpu.health.state, thresholds))
     if notebook := readings.notebooks.get(workload.ref):
         evidence.append(_notebook(notebook, thresholds, now))
     evidence += readings.probes.get(workload.ref, ())
     verdict = verdict_of(evidence, holds_gpus=holds_gpus)
     all_measured = all(pod.name in uses for pod, _ in members if pod.phase == "Running")
-    every_peak = [peak for each in peaks.values() for peak in each]
+    every_peak = [peak for each in peaks.values() for peak in each] if all(map(peaks.get, needed)) else []
     return Activity(
         workload_id=workload.id,
         verdict=verdict,

@@ -8,8 +8,10 @@ from dwx.config import Settings
 from dwx.metrics.families import nodes, workloads
 from dwx.metrics.table import Metric, R, Table, one_row
 from dwx.model.activity import UNMEASURED, Activity, ActivityReport, Signal, SignalHealth, Use, Verdict
+from dwx.model.health import State
 from dwx.model.holdings import Accelerator, Account, Holding, holdings
 from dwx.model.objects import Ref
+from dwx.model.pod import POD
 from dwx.model.snapshot import Snapshot
 
 _IDLE = {Verdict.IDLE: 1, Verdict.BUSY: 0}
@@ -34,11 +36,6 @@ def _remembered(rows: Callable[[Snapshot, Settings], R]) -> Callable[[Snapshot, 
 
 
 @_remembered
-def _holdings(snapshot: Snapshot, settings: Settings) -> dict[Account, Holding]:
-    return holdings(snapshot, workloads.exported(snapshot, settings))
-
-
-@_remembered
 def _measured(snapshot: Snapshot, settings: Settings) -> dict[Ref, _Measured]:
     return {
         ref: _Measured(workloads.identity(workload), activity)
@@ -53,10 +50,31 @@ def _measured_nodes(snapshot: Snapshot, settings: Settings) -> dict[str, tuple[s
     return {name: (name, node.pool, used[name]) for name, node in snapshot.nodes.items() if name in used}
 
 
-def _owner_count(snapshot: Snapshot, settings: Settings) -> int | None:
-    if snapshot.summary is None or snapshot.summary.other_gpus is None:  # Some pods are unseen.
+def _scope(snapshot: Snapshot) -> str | None:
+    """The namespaces whose pods dwx sees: empty for all of them, and None for none."""
+    seen = {
+        each.scope
+        for each in snapshot.health.resources
+        if each.resource == POD.resource and each.state in (State.CURRENT, State.STALE)
+    }
+    return ",".join(sorted(seen)) if seen and snapshot.health.complete else None
+
+
+@_remembered
+def _holdings(snapshot: Snapshot, settings: Settings) -> dict[Account, Holding]:
+    return holdings(snapshot, workloads.exported(snapshot, settings))
+
+
+def _scoped_holdings(snapshot: Snapshot, settings: Settings) -> dict[Account, tuple[str, Holding]]:
+    if (scope := _scope(snapshot)) is None:
+        return {}
+    return {account: (scope, holding) for account, holding in _holdings(snapshot, settings).items()}
+
+
+def _owner_count(snapshot: Snapshot, settings: Settings) -> tuple[str, int] | None:
+    if (scope := _scope(snapshot)) is None:
         return None
-    return len({account.owner for account in _holdings(snapshot, settings)})
+    return scope, len({account.owner for account in _holdings(snapshot, settings)})
 
 
 def _use_metrics(prefix: str, help_: str, use: Callable[[R], Use | None]) -> Iterator[Metric[R]]:
@@ -96,33 +114,39 @@ WORKLOADS = Table[_Measured](
     ),
 )
 
-OWNERS = Table[Holding](
+OWNERS = Table[tuple[str, Holding]](
     title="What each owner holds. `activity` is idle, busy or unknown",
-    rows=_holdings,
-    labels=Account._fields,
-    identity=lambda holding: holding.account,
+    rows=_scoped_holdings,
+    labels=(*Account._fields, "scope"),
+    identity=lambda row: (*row[1].account, row[0]),
     metrics=(
-        Metric("dwx_owner_allocated_cpu_cores", "CPU cores reserved for their workloads.", lambda h: h.cpu),
         Metric(
-            "dwx_owner_allocated_memory_bytes", "Memory reserved for their workloads.", lambda h: h.memory
+            "dwx_owner_allocated_cpu_cores", "CPU cores reserved for their workloads.", lambda row: row[1].cpu
+        ),
+        Metric(
+            "dwx_owner_allocated_memory_bytes",
+            "Memory reserved for their workloads.",
+            lambda row: row[1].memory,
         ),
         Metric(
             "dwx_owner_allocated_gpus",
             "Accelerators reserved for their workloads. The unit is device, or slice for a part of one.",
-            lambda h: h.gpus,
+            lambda row: row[1].gpus,
             Accelerator._fields,
         ),
     ),
 )
 
-OWNER_COUNT = Table[int](
+OWNER_COUNT = Table[tuple[str, int]](
     title="Clusters",
     rows=lambda snapshot, settings: one_row(_owner_count(snapshot, settings)),
+    labels=("scope",),
+    identity=lambda row: row[:1],
     metrics=(
         Metric(
             "dwx_cluster_owners",
-            "Owners who hold resources. Present exactly when the dwx_owner series are complete.",
-            lambda count: count,
+            "Owners who hold resources. As on dwx_owner series, scope lists the namespaces read, if not all.",
+            lambda row: row[1],
         ),
     ),
 )
