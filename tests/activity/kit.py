@@ -71,7 +71,7 @@ def signs(activity):
 
 
 class StandIn(Running):
-    """`pages` maps a path to a status, to a body (bytes, or data for JSON), or to a function of the handler."""
+    """`pages` maps a path to a status, a body (bytes, or data for JSON) or a function of the handler."""
 
     def __init__(self, pages):
         self.pages, self.requests = pages, []

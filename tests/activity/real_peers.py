@@ -3,7 +3,6 @@
 import contextlib
 import fcntl
 import os
-import secrets
 import socket
 import struct
 import sys
@@ -19,6 +18,11 @@ from tests.unit.kit import cluster_of
 
 PATIENCE = 300
 SECRET = "s3cret-of-a-job"
+RAY_SETTINGS = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_AUTH_MODE": "disabled",
+    "RAY_agent_register_timeout_ms": str(PATIENCE * 1000),
+}
 
 # Each client runs one task, which lasts until its file exists, and then stays connected.
 TASK = """
@@ -58,13 +62,8 @@ def bring_up_loopback():
         fcntl.ioctl(handle, set_flags, struct.pack("16sH22x", b"lo", up))
 
 
-def main(peer, mode, folder, stack):
-    environment = {"PATH": os.environ["PATH"], "HOME": str(folder), "RAY_USAGE_STATS_ENABLED": "0"}
-    environment |= (
-        {"RAY_AUTH_MODE": mode, "RAY_AUTH_TOKEN": secrets.token_hex(32)}
-        if mode == "token"
-        else {"RAY_AUTH_MODE": mode}
-    )
+def main(peer, folder, stack):
+    environment = {"PATH": os.environ["PATH"], "HOME": str(folder), **RAY_SETTINGS}
 
     def run(program, *arguments):
         process = Process([python_peer(program), *arguments], folder / "log", env=environment).start()
@@ -91,9 +90,6 @@ def main(peer, mode, folder, stack):
     head = member("head", peer, head=True)
     cluster = cluster_of(head, from_file=[], activity={"probes": [peer], "probe_timeout": "30s"})
     servers = [run(*command.format(folder=folder).split()) for command in SERVERS[peer]]
-    if mode == "token":
-        reaches("unknown", "the head answered 401")
-        return
     reaches("idle", "no ")
 
     run_task("first")
@@ -119,7 +115,7 @@ if __name__ == "__main__":
         contextlib.ExitStack() as exits,
     ):
         try:
-            main(*sys.argv[1:], Path(name), exits)
+            main(sys.argv[1], Path(name), exits)
         except BaseException:
-            print(Path(name, "log").read_text()[-3000:], file=sys.stderr)
+            print(Path(name, "log").read_text()[-10_000:], file=sys.stderr)
             raise

@@ -6,11 +6,11 @@ import pytest
 
 from tests.activity.kit import node_metrics, pod_metrics
 from tests.support.crds import minimal_crd, remove_crds
-from tests.support.dwx import run_dwx
 from tests.support.kubelet import node
 from tests.support.manifests import run_ray_cluster
 from tests.support.series import Samples
 from tests.support.waiting import eventually
+from tests.unit.kit import invoke
 
 GROUP = "metrics.k8s.io"
 
@@ -78,10 +78,10 @@ def test_without_the_right_to_it_use_is_absent_and_the_rest_is_there(
     install_metrics_api()
     run_ray_cluster(kube, "train")
     kube.grant("user-a", ["list", "watch"], ["pods"])
-    result = run_dwx("metrics", "--kubeconfig", control_plane.kubeconfig("user-a"), "-n", kube.namespace)
+    result = invoke("metrics", "--kubeconfig", control_plane.kubeconfig("user-a"), "-n", kube.namespace)
     samples = Samples.parse(result.stdout)
 
-    assert (result.returncode, cpu_state(samples)) == (0, "forbidden")
+    assert (result.exit_code, cpu_state(samples)) == (0, "forbidden")
     assert samples.value("dwx_owner_allocated_cpu_cores", activity="unknown", scope=kube.namespace) == 3
 
 
@@ -98,9 +98,9 @@ def test_a_metrics_server_that_is_down_is_a_failure(control_plane, kube):
     )
     eventually(lambda: kube.refresh(service).get("status", {}).get("conditions"))
     run_ray_cluster(kube, "train")
-    result = run_dwx("metrics", "--kubeconfig", control_plane.kubeconfig(), "-n", kube.namespace)
+    result = invoke("metrics", "--kubeconfig", control_plane.kubeconfig(), "-n", kube.namespace)
     samples = Samples.parse(result.stdout)
 
-    assert (result.returncode, cpu_state(samples)) == (0, "failed")
+    assert (result.exit_code, cpu_state(samples)) == (0, "failed")
     assert samples.value("dwx_workload_workers") == 2
     assert "CPU use is unknown" in result.stderr

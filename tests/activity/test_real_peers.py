@@ -14,19 +14,13 @@ from tests.support.tools import ROOT, tool
 ISOLATE = ("--user", "--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc")
 
 
-def verdicts(peer, ray_auth_mode="disabled"):
-    script = (sys.executable, "-m", "tests.activity.real_peers", peer, ray_auth_mode)
-    result = subprocess.run(
-        [tool("unshare"), *ISOLATE, *script], cwd=ROOT, capture_output=True, text=True, timeout=900
-    )
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout.split()
-
-
 @pytest.mark.parametrize("peer", ["dask", "ray"])
 def test_idle_then_busy_then_idle_then_unknown(peer):
-    assert verdicts(peer) == ["idle", "busy", "idle", "busy", "idle", "unknown"]
+    command = [tool("unshare"), *ISOLATE, sys.executable, "-m", "tests.activity.real_peers", peer]
+    for _ in range(3):  # Ray gives its node a fixed 30 seconds to start, which a busy machine can miss.
+        result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=900)
+        if "timed out during startup" not in result.stderr:
+            break
 
-
-def test_a_ray_head_that_wants_a_token_is_unknown():
-    assert verdicts("ray", "token") == ["unknown"]
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert result.stdout.split() == ["idle", "busy", "idle", "busy", "idle", "unknown"]

@@ -132,7 +132,10 @@ def test_in_the_demo_owners_add_up_and_a_typical_workload_has_at_most_20_series(
         by_workload = samples.by("owner", f"dwx_workload_allocated_{part}")
         held = {owner: amount for owner, amount in by_workload.items() if amount}
         assert samples.by("owner", f"dwx_owner_allocated_{part}") == pytest.approx(held)
-    assert samples.value("dwx_workload_idle_evidence_info", workload="scratch", evidence="cpu,gpu") == 1
+    assert (
+        samples.value("dwx_workload_idle_evidence_info", workload="scratch", type="ray", evidence="cpu,gpu")
+        == 1
+    )
     # An idle Ray cluster with GPUs and no link has every series that one with a single group can have.
-    counts = Counter(each.name for each in samples.select(workload="scratch"))
+    counts = Counter(each.name for each in samples.select(workload="scratch", kind="RayCluster"))
     assert counts.total() - counts["dwx_workload_pod_info"] <= 20
