@@ -142,6 +142,7 @@ serviceAccount:
   name: ""
   annotations: {}
 
+# Measured for about 15,000 pods: see Resources in docs/install.md.
 resources:
   requests: {cpu: 100m, memory: 192Mi}
   limits: {memory: 768Mi}
