@@ -133,6 +133,7 @@ def test_nothing_is_left_behind_once_every_object_has_gone():
     assert not any([workloads, nodes, summary.workloads, summary.workloads_by_node, summary.other_gpus])
     store, sheets = index.inventory._store, index.inventory._sheets
     assert not store.buckets
+    assert not store.links
     assert not any(store.objects.values())
     assert not any(sheet.readers or sheet._read or sheet._subject_counts for sheet in sheets)
 

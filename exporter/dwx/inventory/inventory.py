@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Protocol, TypeVar
 
-from dwx.inventory.store import Reading, Store, Topic, seen_topic
+from dwx.inventory.store import Reading, Store, Topic, seen_topic, topics_of
 from dwx.model.objects import Kind, Object, Ref
 from dwx.model.records import Records
 from dwx.model.view import Link, View
@@ -82,6 +82,7 @@ class Inventory:
         self._sheets: list[_Sheet] = []
         self._unreadable: Counter[str] = Counter()
         self._lock = threading.RLock()
+        self._flushed = False
         self.changed = threading.Event()
 
     def track(self, derivation: Derivation[K, V]) -> Callable[[], Mapping[K, V]]:
@@ -92,14 +93,7 @@ class Inventory:
 
     def put(self, obj: Object) -> None:
         with self._lock:
-            old = self._store.get(obj.kind, obj.namespace, obj.name)
-            if old == obj:
-                return
-            if old is not None:
-                self._apply(old, -1)
-            self._apply(obj, +1)
-        if obj.problems and (old is None or old.problems != obj.problems):
-            log.warning("%s: left out %s.", obj.ref, "; ".join(obj.problems))
+            self._put(obj)
 
     def remove(self, ref: Ref) -> None:
         with self._lock:
@@ -108,11 +102,8 @@ class Inventory:
 
     def replace(self, kind: Kind[Object], scope: str, objects: Iterable[Object] | None) -> None:
         """Swaps in a whole list for one namespace, or for all. None means that the kind is unseen there."""
-        listed = list(objects or ())
         with self._lock:
-            for obj in listed:
-                self.put(obj)
-            kept = {id(self._store.get(kind, obj.namespace, obj.name)) for obj in listed}
+            kept = {id(self._put(obj)) for obj in objects or ()}
             for gone in [obj for obj in self._store.within(kind, scope or None) if id(obj) not in kept]:
                 self._apply(gone, -1)
             if ((kind, scope) in self._store.seen) != (objects is not None):
@@ -135,6 +126,7 @@ class Inventory:
         """Brings every record up to date, and holds changes off while the caller reads."""
         with self._lock:
             self.changed.clear()
+            self._flushed = True
             for sheet in self._sheets:
                 sheet.recompute(self._store)
             yield Reading(self._store)
@@ -149,19 +141,32 @@ class Inventory:
             )
             return self._unreadable + Counter(resources)
 
+    def _put(self, obj: Object) -> Object:
+        """Gives the object that is stored now: its former self, if they are equal."""
+        old = self._store.get(obj.kind, obj.metadata.namespace, obj.metadata.name)
+        if old is not None:
+            if old == obj:
+                return old
+            self._apply(old, -1)
+        self._apply(obj, +1)
+        if obj.problems and (old is None or old.problems != obj.problems):
+            log.warning("%s: left out %s.", obj.ref, "; ".join(obj.problems))
+        return obj
+
     def _apply(self, obj: Object, step: int) -> None:
-        link = self._store.link(obj)
+        link = self._store.add(obj) if step > 0 else self._store.discard(obj)
         self._store.revisions[obj.kind] += 1
-        self._touch(self._store.add(obj, link) if step > 0 else self._store.discard(obj, link))
+        # In a first sync nothing has been derived yet, so there is no one to tell.
+        self._touch(topics_of(obj, link) if self._flushed else ())
         for sheet in self._sheets:
             sheet.count(obj, link, step)
         if obj.problems:
             self._unreadable[obj.kind.resource] += step
 
-    def _touch(self, topics: list[Topic]) -> None:
-        for sheet in self._sheets:
-            if sheet.readers:
-                for topic in topics:
-                    sheet.dirty.update(sheet.readers.get(topic, ()))
+    def _touch(self, topics: Iterable[Topic]) -> None:
+        for topic in topics:
+            for sheet in self._sheets:
+                if readers := sheet.readers.get(topic):
+                    sheet.dirty |= readers
         if not self.changed.is_set():
             self.changed.set()

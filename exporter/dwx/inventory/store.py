@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from operator import attrgetter
 from typing import Any
 
 from dwx.model.objects import Kind, Object, OwnerReference, Ref, T
@@ -13,7 +15,7 @@ Topic = Hashable
 
 class Store:
     def __init__(self, kinds: Iterable[Kind[Object]], link: Callable[[Object], Link | None]) -> None:
-        self.link = link
+        self._link = link
         self.kinds = {(kind.group, kind.name): kind for kind in kinds}
         self.objects: dict[Kind[Object], dict[str, dict[str, Any]]] = {
             kind: {} for kind in self.kinds.values()
@@ -22,6 +24,7 @@ class Store:
         self.revisions: Counter[Kind[Object]] = Counter()
         # Keyed by id(), which is cheaper than any name and unique while the object is held.
         self.buckets: dict[Topic, dict[int, Any]] = {}
+        self.links: dict[int, Link] = {}
 
     def get(self, kind: Kind[T], namespace: str, name: str) -> T | None:
         return self.objects.get(kind, _NONE).get(namespace, _NONE).get(name)
@@ -31,22 +34,25 @@ class Store:
         for names in by_namespace.values() if namespace is None else [by_namespace.get(namespace, _NONE)]:
             yield from names.values()
 
-    def add(self, obj: Object, link: Link | None) -> list[Topic]:
-        self.objects[obj.kind].setdefault(obj.namespace, {})[obj.name] = obj
-        buckets = _buckets_of(obj, link)
-        for topic in buckets:
+    def add(self, obj: Object) -> Link | None:
+        metadata = obj.metadata
+        self.objects[obj.kind].setdefault(metadata.namespace, {})[metadata.name] = obj
+        if link := self._link(obj):
+            link = self.links[id(obj)] = _shared(link)
+        for topic in _buckets_of(obj, link):
             self.buckets.setdefault(topic, {})[id(obj)] = obj
-        return buckets + _topics_of(obj)
+        return link
 
-    def discard(self, obj: Object, link: Link | None) -> list[Topic]:
+    def discard(self, obj: Object) -> Link | None:
         _pop(self.objects[obj.kind], obj.namespace, obj.name)
-        buckets = _buckets_of(obj, link)
-        for topic in buckets:
+        link = self.links.pop(id(obj), None)
+        for topic in _buckets_of(obj, link):
             _pop(self.buckets, topic, id(obj))
-        return buckets + _topics_of(obj)
+        return link
 
 
 _NONE: dict[Any, Any] = {}
+_ORDER = attrgetter("metadata.namespace", "metadata.name", "_kind.plural")
 
 
 def _pop(nested: dict[Any, dict[Any, Any]], outer: Hashable, inner: Hashable) -> None:
@@ -55,16 +61,23 @@ def _pop(nested: dict[Any, dict[Any, Any]], outer: Hashable, inner: Hashable) ->
         del nested[outer]
 
 
-def _buckets_of(obj: Object, link: Link | None) -> list[Topic]:
+@lru_cache(maxsize=1024)
+def _shared(link: Link) -> Link:
+    return link
+
+
+def _buckets_of(obj: Object, link: Link | None) -> set[Topic]:
     kind = obj.kind
     buckets: set[Topic] = {("find", kind, key) for key in kind.index(obj)} if kind.index else set()
     if link:
-        buckets.update(("linked", ref) for ref in (link.parent, link.otherwise) if ref)
-    return list(buckets)
+        buckets.add(("linked", link.parent))
+        if link.otherwise:
+            buckets.add(("linked", link.otherwise))
+    return buckets
 
 
-def _topics_of(obj: Object) -> list[Topic]:
-    return [obj.ref, ("all", obj.kind, obj.namespace), ("all", obj.kind, None)]
+def topics_of(obj: Object, link: Link | None) -> list[Topic]:
+    return [obj.ref, ("all", obj.kind, obj.namespace), ("all", obj.kind, None), *_buckets_of(obj, link)]
 
 
 def seen_topic(kind: Kind[Object]) -> Topic:
@@ -72,7 +85,7 @@ def seen_topic(kind: Kind[Object]) -> Topic:
 
 
 def _in_order(objects: Iterable[T]) -> list[T]:
-    return sorted(objects, key=lambda obj: (obj.metadata.namespace, obj.metadata.name, obj.kind.plural))
+    return sorted(objects, key=_ORDER)
 
 
 class Reading:
@@ -94,7 +107,7 @@ class Reading:
         return self._bucket(("find", kind, key))
 
     def linked_to(self, ref: Ref) -> Sequence[tuple[Object, Link]]:
-        return [(obj, link) for obj in self._bucket(("linked", ref)) if (link := self._store.link(obj))]
+        return [(obj, self._store.links[id(obj)]) for obj in self._bucket(("linked", ref))]
 
     def owner(self, obj: Object, reference: OwnerReference) -> Object | None:
         kind = self._store.kinds.get((reference.group, reference.kind))

@@ -164,8 +164,11 @@ class Object(Slim, frozen=True):
         return self.metadata.annotations.get(key, "").strip() or self.metadata.labels.get(key, "")
 
     def owner_of_kind(self, *kinds: Kind["Object"]) -> OwnerReference | None:
-        wanted = [(kind.group, kind.name) for kind in kinds]
-        return next((owner for owner in self.owners if (owner.group, owner.kind) in wanted), None)
+        for owner in self.metadata.owner_references:
+            for kind in kinds:
+                if owner.kind == kind.name and owner.group == kind.group:
+                    return owner
+        return None
 
 
 def seconds(time: datetime | None) -> float | None:

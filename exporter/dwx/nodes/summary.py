@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 from dwx.config import Settings
 from dwx.model.capacity import ClusterSummary, NodeRecord, NodeState, Room
@@ -24,13 +25,19 @@ class HeldAccelerators:
     settings: Settings
 
     def subjects(self, obj: Object, link: Link | None) -> tuple[str, ...]:
-        if not (isinstance(obj, Pod) and obj.holds_resources):
+        if not isinstance(obj, Pod) or not (
+            obj.claims or _any_accelerator(self.settings.accelerators, *obj.requests)
+        ):
             return ()
-        has_any = obj.claims or any(is_accelerator(name, self.settings.accelerators) for name in obj.requests)
-        return (obj.node,) if has_any else ()
+        return (obj.node,) if obj.holds_resources else ()
 
     def derive(self, view: View, node: str) -> Resources:
         return Amounts.of(reserved_by(view, view.find(POD, node)), self.settings.accelerators).gpus
+
+
+@lru_cache(maxsize=256)
+def _any_accelerator(accelerators: tuple[str, ...], *resources: str) -> bool:
+    return any(is_accelerator(name, accelerators) for name in resources)
 
 
 class _RoomTally:
