@@ -24,6 +24,7 @@ def serve(settings: Settings, open_fleet: Callable[[Settings, str], Fleet], *, s
     exposition = Exposition(settings, ProcessMetrics(stop_enabled=not mode.why_no_stop, sample=sample))
     app = create_app(settings, mode, fleet, exposition, sample=sample)
     fleet.start()
+    exposition.follow(fleet.snapshots)
     what = "a sample cluster, not a real one," if sample else "the page and metrics"
     stop = "off" if mode.why_no_stop else "on"
     log.info("Serving %s at http://%s/ (--auth %s, stop is %s)", what, address, mode.name, stop)

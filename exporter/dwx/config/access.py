@@ -29,7 +29,7 @@ class Access(Section, frozen=True):
     # Limits
     recheck_after: Duration = Duration(30)
     requests_per_minute: Annotated[int, Meta(ge=1)] = 1200
-    changes_per_minute: Annotated[int, Meta(ge=1)] = 60
+    changes_per_minute: Annotated[int, Meta(ge=1)] = 120
 
     def __post_init__(self) -> None:
         for name, secret in (("session_key", self.session_key), ("proxy_secret", self.proxy_secret)):

@@ -37,7 +37,8 @@ class Mount:
             return redirect(f"{self._base}/", 308)(environ, start_response)
         if prefix and path.startswith(f"{prefix}/"):
             environ["SCRIPT_NAME"], environ["PATH_INFO"] = prefix, path.removeprefix(prefix)
-            if environ["PATH_INFO"] in MONITORING_PATHS:  # They need no sign-in, and the prefix is public.
+            # They need no sign-in, and the prefix is public. The router overlooks extra leading slashes.
+            if "/" + environ["PATH_INFO"].lstrip("/") in MONITORING_PATHS:
                 return NotFound()(environ, start_response)
         return self._app(environ, start_response)
 

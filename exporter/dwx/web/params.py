@@ -18,7 +18,7 @@ PageNumber = Annotated[int, msgspec.Meta(ge=1, le=10**9)]
 PageSize = Annotated[int, msgspec.Meta(ge=1, le=MAX_PAGE_SIZE)]
 
 _FORMS = ("application/x-www-form-urlencoded", "multipart/form-data")
-_PLAIN_WORDS = {"`int`": "a whole number", "`bool`": "true or false", "`str`": "text"}
+_PLAIN_WORDS = {" | null": "", "`int`": "a whole number", "`bool`": "true or false", "`str`": "text"}
 
 
 class Params(msgspec.Struct, frozen=True, rename="camel"):
@@ -34,8 +34,11 @@ def read(schema: type[P], *, ignore_unknown: bool = False) -> P:
     for name in () if ignore_unknown else sorted(values.keys() - known.keys()):
         hint = did_you_mean(name[:64], known) or f" This route takes: {', '.join(known) or 'none'}."
         raise BadRequest(f"There is no parameter {name[:64]!r}.{hint}")
-    values = {name: value for name, value in values.items() if value not in ("", None)}
+    empty = {name for name, value in values.items() if value in ("", None)}
+    values = {name: value for name, value in values.items() if name not in empty}
     for name, field in known.items():
+        if name in empty and field.type is bool:  # A bare `?dryRun` must not pass for false.
+            raise BadRequest(f"The parameter {name!r} is empty: write true or false.")
         if field.required and name not in values:
             raise BadRequest(f"The parameter {name!r} is missing.")
     try:
@@ -43,9 +46,8 @@ def read(schema: type[P], *, ignore_unknown: bool = False) -> P:
     except msgspec.ValidationError as error:
         fault, _, name = str(error).rpartition(" - at `$.")
         name, fault = name.rstrip("`"), fault.partition(", got")[0].replace("Expected", "must be")
-        schema_of_field = msgspec.inspect.type_info(known[name].type)
-        if isinstance(schema_of_field, msgspec.inspect.LiteralType):
-            fault = f"must be one of {', '.join(str(each) for each in schema_of_field.values if each)}"
+        if choices := _choices(msgspec.inspect.type_info(known[name].type)):
+            fault = f"must be one of {', '.join(choices)}"
         for jargon, words in _PLAIN_WORDS.items():
             fault = fault.replace(jargon, words)
         raise BadRequest(f"The parameter {name!r} {fault}.") from None
@@ -61,6 +63,17 @@ def given() -> dict[str, Any]:
         g.params = values
     found: dict[str, Any] = g.params
     return found
+
+
+def _choices(schema: msgspec.inspect.Type) -> list[str]:
+    match schema:
+        case msgspec.inspect.UnionType(types=types):
+            return _choices(types[0])
+        case msgspec.inspect.LiteralType(values=values):
+            return [str(each) for each in values]
+        case msgspec.inspect.EnumType(cls=enum):
+            return [each.value for each in enum]
+    return []
 
 
 def _as_text(value: Any) -> str:

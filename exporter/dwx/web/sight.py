@@ -1,6 +1,6 @@
 """The fleet as one visitor may see it. Pages and the API read nothing else."""
 
-from concurrent.futures import Future, ThreadPoolExecutor, as_completed, wait
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from werkzeug.exceptions import Forbidden, ServiceUnavailable
 from dwx.errors import DwxError
 from dwx.fleet import Cluster
 from dwx.fleet.fleet import NotFoundError, pick
-from dwx.fleet.flight import in_background
+from dwx.fleet.flight import on_each
 from dwx.model.activity import Activity
 from dwx.model.capacity import NodeRecord
 from dwx.model.diagnosis import Diagnosis
@@ -104,7 +104,7 @@ def look(cluster_name: str = "", *, refresh: bool = False) -> Sight:
     fleet, who = service().fleet, visitor()
     clusters = [fleet.cluster(cluster_name)] if cluster_name else list(fleet.clusters)
     signed_in = [cluster for cluster in clusters if who.is_signed_in_to(cluster)]
-    refreshes = _refresh(signed_in) if refresh else {}
+    refreshes = on_each(signed_in, Cluster.refresh, _WAIT_FOR_STRAGGLERS) if refresh else {}
     done = {cluster: run for cluster, run in refreshes.items() if run.done()}
     with ThreadPoolExecutor(len(clusters) or 1) as pool:
         views = list(pool.map(lambda cluster: _view(cluster, who, done.get(cluster)), signed_in))
@@ -141,14 +141,6 @@ def require_namespace(cluster: Cluster, namespace: str) -> None:
             f"{visitor().name_in(cluster)} may not {list_pods(namespace)}{of_cluster(cluster)}, "
             "which it takes to see, change or delete a workload there."
         )
-
-
-def _refresh(clusters: list[Cluster]) -> dict[Cluster, Future[None]]:
-    """Once one cluster has answered, the others get only a moment more."""
-    runs = {cluster: in_background(cluster.refresh) for cluster in clusters}
-    if any(run.exception() is None for run in as_completed(runs.values())):
-        wait(runs.values(), _WAIT_FOR_STRAGGLERS)
-    return runs
 
 
 def _view(cluster: Cluster, who: Visitor, refresh: Future[None] | None) -> Confined:

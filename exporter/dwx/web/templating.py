@@ -34,7 +34,7 @@ def set_up(app: Flask) -> None:
     environment.filters |= {
         "number": _if_known(format_number),
         "bytes": _if_known(_bytes),
-        "age": _if_known(lambda moment: format_duration(time.time() - moment)),
+        "age": _if_known(_age),
         "device": _device,
         "timestamp": _if_known(time_json),
     }
@@ -55,6 +55,11 @@ def workload_link(workload: Workload) -> str:
 def stop_link(workload: Workload, action: str = "") -> str:
     where = {"cluster": workload.cluster, "namespace": workload.namespace, "kind": workload.kind}
     return link("stopping.confirmation", where | {"type": workload.name, "id": workload.id, "action": action})
+
+
+def _age(moment: float) -> str:
+    seconds = time.time() - moment
+    return format_duration(seconds if seconds < 60 else seconds // 60 * 60)
 
 
 def _bytes(value: float) -> str:

@@ -1,15 +1,14 @@
 """Stop, suspend and resume: the confirmation, which is also the dialog's content, and the API."""
 
 from contextlib import suppress
-from typing import Annotated, Any
+from typing import Any
 
-import msgspec
 from flask import Blueprint, g, render_template, request
 from werkzeug.exceptions import BadRequest, Conflict, Forbidden, HTTPException
 from werkzeug.wrappers import Response
 
 from dwx.errors import DwxError
-from dwx.stop import Action, Caller, Cause, Plan, Request, Result, result_json
+from dwx.stop import Action, Caller, Cause, Outcome, Plan, Request, Result, result_json
 from dwx.web import failures, params
 from dwx.web.auth.local import ANONYMOUS
 from dwx.web.params import Params, Text
@@ -35,7 +34,6 @@ _CAUSE_OF_STATUS = {
     403: Cause.FORBIDDEN,
     404: Cause.NOT_FOUND,
     409: Cause.AMBIGUOUS,
-    429: Cause.FORBIDDEN,
     503: Cause.KUBERNETES,
 }
 
@@ -47,19 +45,27 @@ class _Target(Params, frozen=True):
     kind: Text = ""
     id: Text = ""
 
-    def request(self, action: Action, **more: Any) -> Request:
-        where = {"cluster": self.cluster, "namespace": self.namespace, "kind": self.kind, "id": self.id}
-        return Request(action=action, name=self.type, **(where | more))
+    def request(self, action: Action, plan_hash: str = "", dry_run: bool = False) -> Request:
+        return Request(
+            action=action,
+            cluster=self.cluster,
+            namespace=self.namespace,
+            kind=self.kind,
+            name=self.type,
+            id=self.id,
+            plan_hash=plan_hash,
+            dry_run=dry_run,
+        )
 
 
 class _Order(_Target, frozen=True):
-    plan: Annotated[str, msgspec.Meta(max_length=8192)] = ""
+    plan: str = ""
     dry_run: bool = False
 
 
 class _Confirmation(_Target, frozen=True):
     action: Action = Action.STOP
-    plan: Annotated[str, msgspec.Meta(max_length=8192)] = ""
+    plan: str = ""
     typed_name: Text = ""
 
 
@@ -97,8 +103,8 @@ def confirm() -> tuple[str, int]:
 @routes.errorhandler(HTTPException)
 def turn_away(failure: DwxError | HTTPException) -> Response:
     """An attempt that fails before it has a plan, even at the gate, is audited like any other."""
-    if request.method == "POST":
-        error = failures.as_http(failure)
+    error = failures.as_http(failure)
+    if request.method == "POST" and error.code != 429:  # A flood must not push real lines out of the log.
         cause = _CAUSE_OF_STATUS.get(error.code or 0, Cause.INVALID)
         service().stopper.record(_as_far_as_readable(), _caller(), Result.no(cause, error.description or ""))
     return failures.answer(failure)
@@ -139,8 +145,7 @@ def _as_far_as_readable() -> Request:
 
 
 def _page(asked: _Confirmation, result: Result) -> tuple[str, int]:
-    may_confirm = result.outcome == "dry_run" or result.cause in (Cause.PLAN_CHANGED, Cause.INVALID)
-    page = render_template(
-        "stop.html", asked=asked, result=result, plan=result.plan, may_confirm=may_confirm and result.plan
-    )
+    is_open = result.outcome is Outcome.DRY_RUN or result.cause in (Cause.PLAN_CHANGED, Cause.INVALID)
+    may_confirm = is_open and result.plan and result.plan.steps
+    page = render_template("stop.html", asked=asked, result=result, plan=result.plan, may_confirm=may_confirm)
     return page, _STATUS[result.cause]
