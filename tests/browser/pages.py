@@ -1,0 +1,29 @@
+"""Finding things on a page as a person would."""
+
+from playwright.sync_api import expect
+
+
+def rows(page, table):
+    return page.get_by_role("table", name=table).locator("tbody tr:not(.empty)")
+
+
+def names(page, table):
+    return rows(page, table).locator(".name")
+
+
+def press(scope, name):
+    scope.get_by_role("button", name=name, exact=True).click()
+
+
+def open_stop_dialog(page, name, namespace):
+    row = rows(page, "Ray Clusters").filter(
+        has=page.get_by_role("link", name=f"Details of {namespace}/{name}", exact=True)
+    )
+    press(row, f"Stop {name}")
+    dialog = page.get_by_role("dialog")
+    expect(dialog.get_by_role("heading", level=1)).to_contain_text(name)
+    return dialog
+
+
+def toast(page):
+    return page.locator("#toast")

@@ -1,0 +1,16 @@
+"""Redraws the pages' images in docs/, from `dwx demo`."""
+
+from tests.support.browser import chromium
+from tests.support.dwx import DwxServer
+from tests.support.tools import ROOT
+from tests.support.waiting import eventually
+
+IMAGES = {"compute-nodes": "/?pageSize=4", "workloads": "/workloads?pageSize=9&sort=created&order=desc"}
+
+if __name__ == "__main__":
+    with DwxServer(command="demo") as demo, chromium() as browser:
+        eventually(lambda: demo.get("/api/v1/workloads?activity=idle").json()["total"])
+        page = browser.new_page(viewport={"width": 1200, "height": 600})
+        for name, path in IMAGES.items():
+            page.goto(demo.url + path)
+            page.screenshot(path=ROOT / f"docs/images/{name}.png", full_page=True)
