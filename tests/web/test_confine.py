@@ -1,25 +1,26 @@
-from dwx.config import Settings
-from dwx.model.json import workload_json
-from dwx.sample import open_sample
+from dataclasses import replace
+
+from dwx.model.diagnosis import Diagnosis, Evidence, Findings, Fix, Reason
 from dwx.web.auth import Visitor
 from dwx.web.confine import confine
+from tests.unit.kit import a_pod, cluster_of
+
+
+class Tenant(Visitor):
+    def readable(self, cluster, rights):
+        return {right for right in rights if right.namespace in ("team-a", "open")}
 
 
 def test_evidence_names_no_workload_of_a_hidden_namespace():
-    [cluster] = open_sample(Settings()).clusters
-    cluster.sync()
-    whole = cluster.snapshot
+    cluster = cluster_of(
+        *(a_pod("w", {"type": "ray-worker-1"}, namespace=each) for each in ("team-a", "hidden"))
+    )
+    evidence = tuple(Evidence("RayJob", each, "big", "holds the quota") for each in ("", "open", "hidden"))
+    diagnosis = Diagnosis(Reason.WAITING_FOR_QUOTA, "It waits.", evidence, Fix("Wait."))
+    findings = Findings(blocked=dict.fromkeys(cluster.snapshot.workloads, diagnosis))
 
-    def cited(snapshot, ref):
-        evidence = workload_json(snapshot.workloads[ref], snapshot)["blocked"]["evidence"]
-        return {each["namespace"] for each in evidence} - {None}
+    seen = confine(replace(cluster.snapshot, findings=findings), cluster, Tenant(name="user-a")).snapshot
 
-    ref = next(ref for ref in whole.findings.blocked if cited(whole, ref) - {ref.namespace})
-
-    class Tenant(Visitor):
-        def readable(self, cluster, rights):
-            return {right for right in rights if right.namespace == ref.namespace}
-
-    seen = confine(whole, cluster, Tenant(name="user-a")).snapshot
-    assert cited(seen, ref) == {ref.namespace}
-    assert {each.namespace for each in (*seen.workloads, *seen.findings.blocked)} == {ref.namespace}
+    assert {ref.namespace: each.evidence for ref, each in seen.findings.blocked.items()} == {
+        "team-a": evidence[:2]
+    }
