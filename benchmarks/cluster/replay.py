@@ -22,6 +22,7 @@ from tests.support.proxy import Proxy, status_object
 PAGE_SIZE = 500
 FIRST_VERSION = 1_000_000
 _CHANGING_PODS = 5000
+_PODS = "/api/v1/pods"
 _VERSION_MARK = "the-version"
 
 
@@ -44,7 +45,7 @@ class Replay:
         self._news = threading.Condition()
         self._proxy = Proxy(*proxy_arguments).start()
         self._proxy.fail(
-            lambda request: request.method == "GET" and request.plural in self._pages, self._answer
+            lambda request: request.method == "GET" and request.path in self._pages, self._answer
         )
 
     def url(self):
@@ -59,7 +60,7 @@ class Replay:
         )
 
     def is_watched(self):
-        return any(watch.events is self._events["pods"] for watch in self._proxy.watches("pods"))
+        return any(watch.events is self._events[_PODS] for watch in self._proxy.watches("pods"))
 
     def reset(self):
         """Forget all events, and end every watch with 410 so that its client lists again."""
@@ -70,7 +71,7 @@ class Replay:
     def set_unschedulable(self, shapes, pods_per_shape):
         extra = _paginate(self._generator.unschedulable_objects(shapes, pods_per_shape))
         self._pages = self._usual_pages | {
-            plural: self._usual_pages[plural] + pages for plural, pages in extra.items()
+            path: self._usual_pages[path] + pages for path, pages in extra.items()
         }
 
     def change_pods(self, count, per_second=None, only_workers=False):
@@ -82,16 +83,16 @@ class Replay:
             if per_second:
                 time.sleep(max(0, started + number / per_second - time.monotonic()))
             self._unready ^= {pod.name}
-            self._play("pods", pod.unready if pod.name in self._unready else pod.ready)
+            self._play(_PODS, pod.unready if pod.name in self._unready else pod.ready)
 
     def create_workloads(self, count):
         self._created = list(self._generator.small_workloads(count))
         for obj in self._created:
-            self._play(_plural(obj), _event("ADDED", obj))
+            self._play(_path(obj), _event("ADDED", obj))
 
     def delete_workloads(self):
         for obj in self._created:
-            self._play(_plural(obj), _event("DELETED", obj))
+            self._play(_path(obj), _event("DELETED", obj))
 
     def _sampling(self, objects):
         every = max(1, self._generator.pods // _CHANGING_PODS)
@@ -105,25 +106,25 @@ class Replay:
             yield obj
         Random(1).shuffle(self._changing)
 
-    def _play(self, plural, event):
+    def _play(self, path, event):
         with self._news:
-            self._events[plural].append(event)
+            self._events[path].append(event)
             self._news.notify_all()
 
     def _answer(self, exchange):
         asked = exchange.asked
         if "watch" in asked.query:
-            exchange.events = self._events[asked.plural]
+            exchange.events = self._events[asked.path]
             exchange.stream(self._follow(asked, exchange.events))
         else:
-            pages, number = self._pages[asked.plural], int(asked.query.get("continue", 0))
+            pages, number = self._pages[asked.path], int(asked.query.get("continue", 0))
             exchange.reply(200, _page(pages, number), {"Content-Encoding": "gzip"})
 
     def _follow(self, asked, events):
         sent = int(asked.query["resourceVersion"]) - FIRST_VERSION
         end = time.monotonic() + float(asked.query.get("timeoutSeconds", 3600))
         while (left := end - time.monotonic()) > 0:
-            if events is not self._events[asked.plural] or sent > len(events):
+            if events is not self._events[asked.path] or sent > len(events):
                 yield msgspec.json.encode({"type": "ERROR", "object": status_object(410)}) + b"\n"
                 return
             if sent < len(events):
@@ -132,7 +133,7 @@ class Replay:
                 yield b"%b%d%b\n" % (before, FIRST_VERSION + sent, after)
             else:
                 with self._news:
-                    if sent == len(events) and events is self._events[asked.plural]:
+                    if sent == len(events) and events is self._events[asked.path]:
                         self._news.wait(left)
 
 
@@ -151,8 +152,9 @@ def replayed_cluster(plane, pods):
         yield replay, plane.kubeconfig(server=replay.url())
 
 
-def _plural(obj):
-    return f"{obj['kind'].lower()}s"
+def _path(obj):
+    root = "/api" if obj["apiVersion"] == "v1" else "/apis"
+    return f"{root}/{obj['apiVersion']}/{obj['kind'].lower()}s"
 
 
 def _event(type_, obj):
@@ -172,16 +174,16 @@ def _paginate(objects):
     """For each resource, its pages' items as gzip members, which `_page` puts between two others."""
     pages, waiting = defaultdict(list), defaultdict(list)
 
-    def flush(plural):
-        pages[plural].append(gzip.compress(b",".join(waiting.pop(plural)), compresslevel=1))
+    def flush(path):
+        pages[path].append(gzip.compress(b",".join(waiting.pop(path)), compresslevel=1))
 
     for obj in objects:
         obj["metadata"]["resourceVersion"] = "1"
-        waiting[_plural(obj)].append(msgspec.json.encode(obj))
-        if len(waiting[_plural(obj)]) == PAGE_SIZE:
-            flush(_plural(obj))
-    for plural in list(waiting):
-        flush(plural)
+        waiting[_path(obj)].append(msgspec.json.encode(obj))
+        if len(waiting[_path(obj)]) == PAGE_SIZE:
+            flush(_path(obj))
+    for path in list(waiting):
+        flush(path)
     return dict(pages)
 
 
