@@ -8,6 +8,8 @@ import subprocess
 import pytest
 import yaml
 
+from dwx.diagnosis.queue_route import Route
+from dwx.diagnosis.quota import requests_from
 from dwx.model.kueue import GROUP, QUEUE_LABEL
 from dwx.sample.kit import GPU
 from tests.diagnosis.kit import KUEUE, quotas
@@ -19,6 +21,7 @@ from tests.support.manifests import pod_spec
 from tests.support.process import Process, answers, free_port
 from tests.support.tools import tool
 from tests.support.waiting import eventually
+from tests.unit.kit import cluster_of
 
 MANAGER = os.environ.get("KUEUE_MANAGER")
 pytestmark = pytest.mark.skipif(not MANAGER, reason="KUEUE_MANAGER names no binary")
@@ -172,7 +175,6 @@ def test_each_queue_reason(plane, serve, tmp_path):
 
     def explain(name):
         told = run_dwx("explain", f"{kube.namespace}/{name}", "-o", "json", "--kubeconfig", kubeconfig)
-        print(told.stdout)
         return json.loads(told.stdout)
 
     def kueue_has_spoken():
@@ -192,6 +194,17 @@ def test_each_queue_reason(plane, serve, tmp_path):
     assert "allows at most 3" in explain("beyond-lending")["summary"]
     assert "allows to fit only 2 out of 3" in explain("one-rack")["summary"]
     eventually(lambda: "urgent" in {each["name"] for each in explain("victim")["evidence"]})
+
+    # The model, which answers before a job is submitted, agrees with Kueue.
+    kinds = ("localqueues", "clusterqueues", "resourceflavors", "namespaces", "pytorchjobs")
+    cluster = cluster_of(*(each for kind in kinds for each in kube.list(kind)))
+    with cluster.view() as view:
+        modelled = {
+            each.name: Route(view, each.namespace, each.queue).judge(requests_from(each.pod_sets)).diagnosis
+            for each in cluster.snapshot.workloads.values()
+        }
+    for name in reasons.keys() - {"one-rack", "checked"}:
+        assert modelled[name].reason == reasons[name], name
 
     # The fixes work as printed.
     for name in ("misspelt", "held"):

@@ -9,7 +9,7 @@ from dwx.diagnosis.case import Case, conditions_of, event_evidence, warnings_abo
 from dwx.diagnosis.operators import KNOWN, hook_evidence, hook_fix, operators_of
 from dwx.diagnosis.resource_quota import RESOURCE_QUOTA
 from dwx.diagnosis.wording import cannot_see, kubectl, kubectl_on, listing, quantity
-from dwx.model.core import DEPLOYMENT, EVENT, NAMESPACE
+from dwx.model.core import DEPLOYMENT, EVENT, NAMESPACE, Deployment
 from dwx.model.diagnosis import Diagnosis, Evidence, Fix, Reason
 from dwx.model.objects import seconds
 from dwx.model.pod import POD
@@ -22,6 +22,11 @@ _SERVICE_ACCOUNT = re.compile(r'serviceaccount "([^"]+)" not found')
 _INVALID = re.compile(r"is invalid|denied the request|denied request|is forbidden|violates PodSecurity")
 _NOT_ALLOWED = re.compile(r'is forbidden: User "')
 _REFUSAL_REASON = re.compile(r"Failed(?:To)?Create|^Invalid|Validation|SubmissionFailed")
+_DEPLOYMENT_LABELS = {
+    "dask": "dask.org/cluster-name",
+    "kserve": "serving.kserve.io/inferenceservice",
+    "katib": "katib.kubeflow.org/experiment",
+}
 
 
 def not_created(case: Case) -> Diagnosis | None:
@@ -83,7 +88,7 @@ def _complaints(case: Case) -> Iterator[tuple[str, Evidence]]:
     """The reason and the words of each condition or event that may tell of a refused pod."""
     workload, view = case.workload, case.view
     objects = [*case.objects, *filter(None, [wrapper_of(view, workload.ref)])]
-    for obj in objects:
+    for obj in (*objects, *_refused_deployments(case)):
         for each in conditions_of(obj):
             failing = each.holds == (each.type in ("ReplicaFailure", "Failed"))
             if failing and each.message:
@@ -96,6 +101,21 @@ def _complaints(case: Case) -> Iterator[tuple[str, Evidence]]:
     for event in sorted(events, key=lambda each: -each.last_seen):
         if event.last_seen >= newest or not event.last_seen:
             yield event.reason, event_evidence(event)._replace(message=event.message)
+
+
+def _refused_deployments(case: Case) -> Iterator[Deployment]:
+    """Dask, KServe and Katib make pods through Deployments, which are no parts of a workload."""
+    workload, namespace = case.workload, case.namespace
+    if not (label := _DEPLOYMENT_LABELS.get(workload.type)):
+        return
+    refused = case.view.shared(
+        ("refused deployments", namespace),
+        lambda view: [
+            each for each in view.all(DEPLOYMENT, namespace) if each.status.holds("ReplicaFailure")
+        ],
+    )
+    names = {ref.name for ref in (workload.ref, *workload.parts)}
+    yield from (each for each in refused if each.labels.get(label) in names)
 
 
 def _refused(case: Case, reason: str, said: Evidence) -> Diagnosis | None:

@@ -13,7 +13,7 @@ from dwx.model.podspec import NodeSelectorTerm, Shape, Toleration
 from dwx.model.view import View
 
 NAME = "namespace-node-affinity"
-_LONGEST_SETTINGS = 16_384
+_LONGEST_SETTINGS, _MOST_BRACKETS = 8192, 100
 
 
 class _ConfigMap(Object, frozen=True):
@@ -59,7 +59,8 @@ def default_pool_of(view: View, namespace: str, settings: Settings) -> DefaultPo
 
 @lru_cache(maxsize=256)
 def _parse(text: str) -> DefaultPool | None:
-    if len(text) > _LONGEST_SETTINGS:
+    # The parser slows down sharply with depth, and this runs while the inventory is locked.
+    if len(text) > _LONGEST_SETTINGS or text.count("[") + text.count("{") > _MOST_BRACKETS:
         return None
     try:
         # The base loader keeps `true` and `1` as the strings that labels are.

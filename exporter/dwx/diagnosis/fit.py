@@ -51,7 +51,9 @@ def fit(shape: Shape, index: NodeIndex, autoscaling: Autoscaling, *, sees_nodes:
     ]
     pools = [*present, *autoscaling.judge(shape, present, filters.lacking())]
     closest: dict[str, PoolFit] = {}
-    for each in sorted(pools, key=lambda each: (-each.progress, len(each.taints), each.pool, each.label)):
+    for each in sorted(
+        pools, key=lambda each: (-each.progress, not each.large_enough, each.pool, each.label)
+    ):
         closest.setdefault(each.pool, each)
     return Fit(tuple(closest.values()), tuple(unmodelled(shape)))
 
@@ -101,10 +103,12 @@ class _Filters:
         }
 
     def judge(self, pool: str, label: str, nodes: NodeSet) -> PoolFit:
+        large = nodes & self._passing[Rule.SELECTOR] & self._passing[Rule.AFFINITY] & self._passing[Rule.SIZE]
         for rule, passing in self._passing.items():
             if not nodes & passing:
-                taints = self._fewest_taints(nodes) if rule is Rule.TAINT else ()
-                return PoolFit(pool, label, rule, self._why(rule, nodes, taints), taints)
+                tempting = large if rule <= Rule.SIZE else 0
+                taints = self._fewest_taints(tempting or nodes) if tempting or rule is Rule.TAINT else ()
+                return PoolFit(pool, label, rule, self._why(rule, nodes, taints), taints, bool(tempting))
             nodes &= passing
         if nodes & self._index.where((_room_known,), (bool,)):
             return PoolFit(pool, label, None, "it has room now")
@@ -151,7 +155,7 @@ class _Filters:
         return amounts({name: self._needs[name] for name in names if name != "pods"})
 
     def _fewest_taints(self, nodes: NodeSet) -> tuple[Taint, ...]:
-        sets = self._index.values((lasting_taints,), nodes & self._passing[Rule.SIZE] or nodes)
+        sets = self._index.values((lasting_taints,), nodes)
         options = (untolerated(taints, self._spec.tolerations) for taints in sets)
         return min(options, key=lambda taints: (len(taints), repr(taints)))
 

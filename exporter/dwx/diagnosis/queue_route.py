@@ -25,6 +25,7 @@ from dwx.model.objects import Ref
 from dwx.model.selectors import expressions_text
 from dwx.model.view import View
 
+_COMPARED = 200
 _MISSING_FLAVORS = "missing ResourceFlavor(s): "
 
 
@@ -143,24 +144,20 @@ class Route:
 
     def no_local_queue(self) -> Diagnosis:
         own = self.view.all(LOCAL_QUEUE, self.namespace)
-        evidence = [
-            Evidence.of(each, f"Leads to ClusterQueue {each.spec.cluster_queue}.") for each in own[:5]
-        ]
-        close = get_close_matches(self.queue, [each.name for each in own], n=1)
+        close = get_close_matches(self.queue, [each.name for each in own[:_COMPARED]], n=1)
         namesakes = self.view.find(LOCAL_QUEUE, self.queue)
         target = self.view.get(CLUSTER_QUEUE, "", self.queue)
         leading = [each.name for each in own if target and each.spec.cluster_queue == target.name]
         marked = [each.name for each in own if each.marked_default]
+        evidence: list[Evidence] = []
         missing = f"There is no LocalQueue {self.queue!r} in the namespace {self.namespace}"
         if not self.queue:
             summary = (
                 f"It names no queue, and the namespace {self.namespace} has no LocalQueue named default."
             )
             if any(each.name == DEFAULT_QUEUE for each in own):
-                summary, marked = (
-                    "It names no queue, and Kueue gives the default only to new jobs.",
-                    [DEFAULT_QUEUE],
-                )
+                summary = "It names no queue, and Kueue gives the default only to new jobs."
+                marked = [DEFAULT_QUEUE]
             elif marked:
                 summary = f"{summary[:-1]}; Kueue ignores the default-queue annotation on {marked[0]}."
         elif close and not leading:
@@ -173,6 +170,10 @@ class Route:
         else:
             summary = f"{missing}; that is the name of a ClusterQueue." if target else f"{missing}."
         choices = leading or close or marked or [each.name for each in own]
+        offered = [each for each in own if each.name in choices][:5]
+        evidence += [
+            Evidence.of(each, f"Leads to ClusterQueue {each.spec.cluster_queue}.") for each in offered
+        ]
         cluster_queue = namesakes[0].spec.cluster_queue if namesakes else target.name if target else ""
         fix = self._relabel(choices) if choices else self._create_local_queue(cluster_queue)
         return Diagnosis(Reason.QUEUE_MISSING, summary, tuple(evidence), fix)

@@ -1,7 +1,7 @@
 """Why the scheduler has not placed a pod."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from difflib import get_close_matches
 from typing import NamedTuple
@@ -15,11 +15,11 @@ from dwx.diagnosis.memo import Reading
 from dwx.diagnosis.node_index import NodeIndex
 from dwx.diagnosis.verdict import Fit, PoolFit, Rule, Verdict
 from dwx.diagnosis.wording import as_yaml, cannot_see, kubectl, kubectl_on, listing
-from dwx.model.core import EVENT, NODE
+from dwx.model.core import EVENT, NODE, Taint
 from dwx.model.diagnosis import Diagnosis, Evidence, Fix, Reason
 from dwx.model.pod import Pod
 from dwx.model.podspec import NodeSelectorTerm, Shape
-from dwx.model.selectors import as_expressions, expressions_text, terms_text
+from dwx.model.selectors import as_expressions, expressions_text, taint_text, terms_text
 from dwx.model.workload import Member
 
 _REASONS = {
@@ -94,13 +94,14 @@ def _placement(
         result = fit(asked, around.nodes, growth, sees_nodes=reading.sees(NODE))
         reading.topics.add(NODES)
         reading.cost += _COST_OF_A_POOL * (4 + len(result.pools))
-        return _Placement(result, _cause(asked, result, around.nodes))
+        return _Placement(result, cause_of(asked, result, around.nodes))
 
     # Pods that are alike share one Shape, and `compute` keeps it alive, so its id is a sound key.
     return view.shared(("placement", id(shape), terms), compute)
 
 
-def _cause(shape: Shape, result: Fit, nodes: NodeIndex) -> Diagnosis | None:
+def cause_of(shape: Shape, result: Fit, nodes: NodeIndex) -> Diagnosis | None:
+    """Why a pod does not fit, with a clause for its summary."""
     # A pool that dwx can only suppose to exist is mentioned, but does not decide the reason.
     supposed = [each for each in result.pools if each.rule and not each.certain]
     closest = next((each for each in result.pools if each not in supposed), None)
@@ -113,6 +114,12 @@ def _cause(shape: Shape, result: Fit, nodes: NodeIndex) -> Diagnosis | None:
     elif reason is Reason.NO_MATCHING_NODE:
         clause = f"no node matches {_constraints(shape)}"
     fix = _FIXES[reason](shape, closest, nodes)
+    # Devices usually sit behind a taint, so a pod that lacks the toleration sees only nodes without any.
+    behind_taint = next((each for each in result.pools if each.large_enough), None)
+    if closest.rule is Rule.SIZE and behind_taint:
+        where = f"pool {behind_taint.pool}" if behind_taint.pool else "another node"
+        clause += f"; {where} has enough, behind the taint {listing(map(taint_text, behind_taint.taints))}"
+        fix = _fix_taint(shape, behind_taint, nodes)
     evidence = tuple(each.evidence for each in result.pools[:_POOLS_SHOWN])
     unseen = (cannot_see("pools that have no nodes", "whether an autoscaler will add one that suits"),)
     return Diagnosis(reason, clause, evidence, fix, unseen if supposed else ())
@@ -135,16 +142,18 @@ def _fix_selector(shape: Shape, closest: PoolFit, nodes: NodeIndex) -> Fix:
     return Fix("Ask for labels that some node has:", kubectl("get", "nodes", "-L", ",".join(keys)))
 
 
-def _fix_taint(shape: Shape, closest: PoolFit, nodes: NodeIndex) -> Fix:
-    tolerations = [
+def tolerations_for(taints: Iterable[Taint]) -> list[dict[str, str]]:
+    return [
         {"key": each.key}
         | ({"operator": "Equal", "value": each.value} if each.value else {"operator": "Exists"})
         | {"effect": each.effect}
-        for each in closest.taints
+        for each in taints
     ]
-    return Fix(
-        "If that pool is meant for it, add to the pod template's spec:", as_yaml({"tolerations": tolerations})
-    )
+
+
+def _fix_taint(shape: Shape, closest: PoolFit, nodes: NodeIndex) -> Fix:
+    snippet = as_yaml({"tolerations": tolerations_for(closest.taints)})
+    return Fix("If that pool is meant for it, add to the pod template's spec:", snippet)
 
 
 def _showing_nodes(advice: str, verb: str) -> Callable[[Shape, PoolFit, NodeIndex], Fix]:

@@ -44,7 +44,9 @@ class PoolFit:
     detail: str
     """A clause such as `its taint sku=gpu:NoSchedule is not tolerated`."""
     taints: tuple[Taint, ...] = ()
-    """Under TAINT, the fewest that the pod would have to tolerate."""
+    """The fewest that the pod would have to tolerate: under TAINT, and wherever `large_enough`."""
+    large_enough: bool = False
+    """Though the rule is TAINT or SIZE, a tainted node matches the pod and has its size."""
     certain: bool = True
 
     @property
