@@ -51,7 +51,7 @@ NODE_TABLE = table(
     NODES,
     NODES.labels("dwx_node_info", "pool, gpu_model"),
     [
-        Column("Node", "node", link=pages.TO_NODE, copyable=True, min_width=140),
+        Column("Node", "node", link=pages.TO_NODE, copyable=True),
         CLUSTER,
         Column("Pool", "pool", width=95),
         Column(
@@ -65,10 +65,10 @@ NODE_TABLE = table(
             "Pressure",
             "condition",
             NODES.labels("dwx_node_condition", "condition"),
-            width=135,
+            width=125,
             mappings=style.any_as("$1", "orange"),
         ),
-        Column("GPU model", "gpu_model", width=205),
+        Column("GPU model", "gpu_model", width=190),
         figure("Workloads", f"{TENANTS} or 0 * {NODES.each('dwx_node_requested_cpu_cores')}", width=100),
         *EACH.columns(NODES.identity),
     ],

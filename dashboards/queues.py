@@ -248,7 +248,7 @@ BOARD = Board(
             widths=[4, 3, 2, 3, 3, 3, 3, 3],
         ),
         row(10, BLOCKED_TABLE),
-        row(9, QUOTA_TABLE, LOCAL_TABLE, widths=[13, 11]),
+        row(8, QUOTA_TABLE),
         row(
             8,
             graph(
@@ -276,7 +276,8 @@ BOARD = Board(
                 stacked=True,
             ),
         ),
-        row(8, NAMESPACE_TABLE, BYPASSING_TABLE, widths=[9, 15]),
-        row(8, RESOURCE_QUOTA_TABLE, OPERATOR_TABLE, widths=[13, 11]),
+        row(8, LOCAL_TABLE, NAMESPACE_TABLE, widths=[15, 9]),
+        row(8, BYPASSING_TABLE),
+        row(7, RESOURCE_QUOTA_TABLE, OPERATOR_TABLE, widths=[13, 11]),
     ],
 )

@@ -113,7 +113,9 @@ IDLE_TABLE = table(
         columns.DASHBOARD,
         *columns.WHO,
         IDLE_FOR,
-        Column("Evidence", "evidence", WORKLOADS.labels("dwx_workload_idle_evidence_info", "evidence")),
+        Column(
+            "Evidence", "evidence", WORKLOADS.labels("dwx_workload_idle_evidence_info", "evidence"), width=130
+        ),
         *columns.held(WORKLOADS),
         wasted("GPU hours wasted", columns.gpus(WORKLOADS).query),
         wasted("Core hours wasted", WORKLOADS.each("dwx_workload_allocated_cpu_cores")),
@@ -179,7 +181,7 @@ BOARD = Board(
             ),
             widths=[4, 3, 3, 3, 4, 4, 3],
         ),
-        row(10, IDLE_TABLE),
+        row(9, IDLE_TABLE),
         row(12, HOURS_TABLE, BUDGET_TABLE, widths=[14, 10]),
         row(
             8,

@@ -130,7 +130,7 @@ BOARD = Board(
                 "Its phases, what blocked it, and when it was idle. In a gap, dwx did not report it.",
                 {
                     "{{phase}}": THIS.total("dwx_workload_phase", by="phase"),
-                    "{{reason}}": THIS.total("dwx_workload_blocked", by="reason"),
+                    "blocked: {{reason}}": THIS.total("dwx_workload_blocked", by="reason"),
                     "idle": columns.idle(THIS),
                 },
                 style.PHASES | {"idle": style.GREY},
@@ -180,7 +180,7 @@ BOARD = Board(
             *gpu_graphs("workload", THIS),
         ),
         row(
-            10,
+            9,
             table(
                 "Worker groups",
                 "The size of each group. dwx reports groups only for a workload that has several.",

@@ -34,7 +34,7 @@ class Capacity:
     level: str
     scope: Scope
     clusters: Scope = CLUSTERS
-    # Nodes to leave out.
+    # Nodes whose room does not count.
     unless: str = ""
 
     def total(self, amount: str, resource: Resource, by: str = "") -> str:
@@ -43,7 +43,9 @@ class Capacity:
         if (amount, resource) == ("used", DISK):
             metric = DISK_USED[self.level]
         once = self.scope.once(metric, resource.matcher)
-        return summed(f"{once} unless on (cluster, node) {self.unless}" if self.unless else once, by)
+        if amount == "allocatable" and self.unless:
+            once += f" unless on (cluster, node) {self.unless}"
+        return summed(once, by)
 
     def share(self, amount: str, resource: Resource, by: str = "") -> str:
         if (amount, resource) == ("used", GPUS):

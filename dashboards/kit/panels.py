@@ -16,6 +16,9 @@ from dashboards.kit import style
 from dashboards.kit.pages import Link
 from dashboards.kit.variables import DATASOURCE
 
+# A range query's cost grows with its points, and Grafana would ask for one for each pixel.
+GRAPH_POINTS = 180
+
 
 def query(index: int, expr: str) -> prometheus.Dataquery:
     ref_id = chr(ord("A") + index)
@@ -90,6 +93,9 @@ def graph(
 
     `colours` and `limit` name series by the end of their legend. A limit is a dashed line over the rest.
     """
+    # By name, an owner or a type keeps its colour from one graph to the next.
+    by_name = any("{{" in legend for legend in series)
+    palette = FieldColorModeId.PALETTE_CLASSIC_BY_NAME if by_name else FieldColorModeId.PALETTE_CLASSIC
     stacking = options.StackingMode.NORMAL if stacked else options.StackingMode.NONE
     panel = (
         timeseries.Panel()
@@ -99,7 +105,8 @@ def graph(
         .unit(unit)
         .min(0)
         .no_value(missing)
-        .color_scheme(FieldColor().mode(FieldColorModeId.PALETTE_CLASSIC))
+        .max_data_points(GRAPH_POINTS)
+        .color_scheme(FieldColor().mode(palette))
         .draw_style(options.GraphDrawStyle.LINE)
         .line_interpolation(options.LineInterpolation.STEP_AFTER)
         .line_width(1 if stacked else 2)
@@ -177,10 +184,10 @@ def bars(
         .orientation(options.VizOrientation.HORIZONTAL)
         .display_mode(options.BarGaugeDisplayMode.BASIC)
         .value_mode(options.BarGaugeValueMode.TEXT)
-        .name_placement(options.BarGaugeNamePlacement.LEFT)
+        .name_placement(options.BarGaugeNamePlacement.TOP)
         .sizing(options.BarGaugeSizing.MANUAL)
-        .min_viz_height(16)
-        .max_viz_height(28)
+        .min_viz_height(36)
+        .max_viz_height(44)
         .text(common.VizTextDisplayOptions().title_size(13).value_size(14))
     )
     if len(series) == 1:

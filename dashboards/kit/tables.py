@@ -25,7 +25,6 @@ class Column:
     query: str = ""
     unit: str = style.TEXT
     width: int | None = None
-    min_width: int | None = None
     link: Link | None = None
     mappings: Sequence[ValueMapping] = ()
     colours: style.Colours | None = None
@@ -46,7 +45,7 @@ def figure(
 
 def share(title: str, expr: str) -> Column:
     """A bar that shows how full something is."""
-    return Column(title, query=expr, unit=style.SHARE, min_width=145, colours=style.FULLNESS, bar=True)
+    return Column(title, query=expr, unit=style.SHARE, colours=style.FULLNESS, bar=True)
 
 
 def hidden(label: str) -> Column:
@@ -160,8 +159,6 @@ def _properties(column: Column) -> list[DynamicConfigValue]:
     properties["custom.align"] = "left" if is_text or column.mappings else "right"
     if column.width:
         properties["custom.width"] = column.width
-    if column.min_width:
-        properties["custom.minWidth"] = column.min_width
     if column.link:
         properties["links"] = [column.link]
     if column.copyable:

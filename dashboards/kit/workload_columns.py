@@ -7,9 +7,9 @@ from dashboards.kit.tables import Column, figure, hidden
 
 NONE = "No workloads to show. Status says whether dwx can see them."
 
-NAME = Column("Name", "workload", link=TO_WORKLOAD, copyable=True, min_width=260)
+NAME = Column("Name", "workload", link=TO_WORKLOAD, copyable=True)
 CLUSTER = Column("Kubernetes cluster", "cluster", width=150)
-NAMESPACE = Column("Namespace", "namespace")
+NAMESPACE = Column("Namespace", "namespace", width=130)
 KIND = hidden("kind")
 OWNER = Column("Owner", "owner")
 SOURCE = Column("Source", "source", width=95)

@@ -14,6 +14,7 @@ from dwx.kube.files import Manifest
 from dwx.kube.memory import MemorySource
 from dwx.metrics.exposition import Exposition
 from dwx.metrics.process import ProcessMetrics
+from dwx.sample.activity import SampleActivity
 from tests.support import dcgm_sample
 from tests.support.prometheus import Prometheus
 from tests.support.tools import tool
@@ -29,6 +30,8 @@ def as_it_was(bodies, moment, now):
         created = metadata.get("creationTimestamp")
         age = moment - datetime.datetime.fromisoformat(created).timestamp() if created else moment
         if age < 0:
+            # With no Event at all, dwx would not know that there are none, and would export no counters.
+            yield from [body | {"type": "Normal"}] if body["kind"] == "Event" else []
             continue
         if body["kind"] == "Pod" and now - moment > CHANGE_EVERY:
             chance = random.Random(metadata["name"])
@@ -42,24 +45,26 @@ def as_it_was(bodies, moment, now):
         yield body
 
 
-def gpu_load(moment):
-    """Made up: each team's GPUs wander around a level of their own."""
-
-    def load(pod):
-        name = pod["metadata"]["name"].rsplit("-", 1)[0]
-        level = random.Random(pod["metadata"]["namespace"]).uniform(0.45, 0.8)
-        return level + random.Random(f"{name} {moment}").uniform(-0.1, 0.15)
-
-    return load
-
-
 def exposition(bodies):
-    settings = Settings()
+    """What dwx exports for these manifests, with the demo's made-up use, and GPU readings to match."""
+    settings, bodies = Settings(), list(bodies)
     source = MemorySource((Manifest(body, "the sample") for body in bodies), settings)
-    fleet = Fleet([Cluster("", source, settings, "", "")])
+    cluster = Cluster("", source, settings, "", "")
+    cluster.activity = SampleActivity(source, settings, cluster.view)
+    fleet = Fleet([cluster])
     fleet.sync()
     fleet.measure()
-    return Exposition(settings, ProcessMetrics()).render(fleet.snapshots()).decode()
+    snapshot = cluster.snapshot
+    load = {
+        pod.name: snapshot.activity.of(workload).gpu_utilisation or 0
+        for workload in snapshot.workloads.values()
+        for pod, _ in workload.members
+    }
+    gpus = dcgm_sample.exposition(bodies, lambda pod: load.get(pod["metadata"]["name"], 0))
+    lines = (Exposition(settings, ProcessMetrics()).render([snapshot]).decode() + gpus).splitlines()
+    return [
+        line for line in lines if line.startswith(("dwx_", "DCGM_")) and not line.startswith("dwx_exporter_")
+    ]
 
 
 def backfill(data_dir, clusters, *, now, seconds):
@@ -68,12 +73,10 @@ def backfill(data_dir, clusters, *, now, seconds):
     for cluster, bodies in clusters.items():
         target = f'cluster="{cluster}",job="dwx",instance="earlier"'
         for moment in range(now - seconds, now, CHANGE_EVERY):
-            then = list(as_it_was(bodies, moment, now))
-            for line in (exposition(then) + dcgm_sample.exposition(then, gpu_load(moment))).splitlines():
-                if line.startswith(("dwx_", "DCGM_")) and not line.startswith("dwx_exporter_"):
-                    name, value = line.rsplit(" ", 1)
-                    name = name.replace("{", f"{{{target},", 1) if "{" in name else f"{name}{{{target}}}"
-                    series[name] += [(at, value) for at in range(moment, moment + CHANGE_EVERY, SAMPLE_EVERY)]
+            for line in exposition(as_it_was(bodies, moment, now)):
+                name, value = line.rsplit(" ", 1)
+                name = name.replace("{", f"{{{target},", 1) if "{" in name else f"{name}{{{target}}}"
+                series[name] += [(at, value) for at in range(moment, moment + CHANGE_EVERY, SAMPLE_EVERY)]
     write_blocks(data_dir, series)
 
 

@@ -55,7 +55,7 @@ class Renderer(Running):
         self.prometheus = prometheus
         self.url = f"http://127.0.0.1:{self._server.port}"
         self.context = browser.new_context(
-            viewport={"width": 1920, "height": 2000}, locale="en-US", timezone_id="UTC"
+            viewport={"width": 1920, "height": 2200}, locale="en-US", timezone_id="UTC"
         )
 
     def start(self):

@@ -7,15 +7,13 @@ import tempfile
 import time
 from pathlib import Path
 
-import yaml
-
 from dwx.sample import sample_manifests
 from dwx.sample.kit import ANY_NODE, HOUR, place
-from tests.dashboards.history import backfill, backfill_rules, gpu_load
+from tests.dashboards.history import backfill, backfill_rules, exposition
 from tests.dashboards.queries import DASHBOARDS
 from tests.dashboards.renderer import Renderer
 from tests.support.browser import chromium
-from tests.support.dcgm_sample import Dcgm
+from tests.support.dcgm_sample import FixedMetrics
 from tests.support.dwx import DwxServer
 from tests.support.prometheus import Prometheus
 from tests.support.setups import RULE_FILES, hurried_rules
@@ -38,7 +36,7 @@ SHOTS = {
     "dwx-queues": RESEARCH,
     "dwx-usage": RESEARCH,
     # dwx's own figures have no backfilled past.
-    "dwx-exporter-health": {"since": "now-2m"},
+    "dwx-exporter-health": {"since": "now-1m"},
 }
 
 
@@ -67,17 +65,14 @@ def sample_fleet(folder):
     for path in (HOURS_RULES, ROOT / "alerts" / "hardware.yaml"):
         backfill_rules(folder / "data", path, now=now, seconds=7 * HOUR)
     with contextlib.ExitStack() as stack:
-        servers = {"research": stack.enter_context(DwxServer(command="demo"))}
-        for name, bodies in parts.items():
-            (folder / name).write_text(yaml.safe_dump_all(bodies))
-            servers[name] = stack.enter_context(DwxServer("--from-file", folder / name))
-        targets = [(server.address, {"cluster": name}) for name, server in servers.items()]
+        targets = [(stack.enter_context(DwxServer(command="demo")).address, RESEARCH)]
         for name, bodies in clusters.items():
-            targets.append(stack.enter_context(Dcgm(bodies, gpu_load(now))).target(name))
-        rules = hurried_rules(folder, [path for path in RULE_FILES if path != HOURS_RULES])
+            lines = [line for line in exposition(bodies) if name in parts or line.startswith("DCGM_")]
+            targets.append(stack.enter_context(FixedMetrics("\n".join([*lines, ""]))).target(name, "fixed"))
+        rules = hurried_rules(folder, [path for path in RULE_FILES if path != HOURS_RULES], fire_at_once=True)
         prometheus = Prometheus(targets, rule_files=[rules], data_dir=folder / "data", interval="5s")
         stack.enter_context(prometheus)
-        eventually(lambda: len(prometheus.query("dwx_exporter_build_info")), equals=len(servers))
+        eventually(lambda: len(prometheus.query("up == 1")), equals=len(targets))
         eventually(lambda: prometheus.query("budget:dwx_budget_use:ratio"))
         yield prometheus
 

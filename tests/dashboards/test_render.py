@@ -60,6 +60,7 @@ def test_the_tables_show_the_pages_columns_in_real_units(grafana):
     assert screen.headers("Ray clusters") == [
         *("Dashboard", "Port-forward", "Source", "Owner", "Name", "Cluster Name"),
         *place,
+        "Blocked by",
         *SIZE,
     ]
     (dask,) = screen.rows("Dask clusters")

@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from tests.dashboards.queries import View
 from tests.dashboards.renderer import Renderer
 from tests.support.manifests import pod, run_ray_cluster
 from tests.support.waiting import eventually
@@ -17,6 +18,8 @@ def test_stop_leads_to_a_confirmation_and_then_the_cluster_is_gone(
     dwx = serve("--kubeconfig", control_plane.kubeconfig(), "--namespace", kube.namespace)
     server = prometheus([dwx.address])
     eventually(lambda: len(server.query("dwx_workload_info")), equals=3)
+
+    assert 0 <= View(server, "dwx-exporter-health").stat("Oldest view") < 600
 
     def ray_clusters():
         return sorted(each["metadata"]["name"] for each in kube.list("rayclusters"))

@@ -10,9 +10,11 @@ from tests.support.waiting import eventually
 def test_use_beside_requests(setup):
     cluster = setup.cluster_names[-1]
     used = ("Cores used", "RAM used", "GPUs used")
-    assert View(setup.prometheus, "dwx-fleet").rows("Clusters", *used) == [(0.25, 0.25, 0.5)] * setup.clusters
+    assert (
+        View(setup.prometheus, "dwx-fleet").rows("Clusters", *used) == [(0.25, 0.25, 7 / 16)] * setup.clusters
+    )
     nodes = View(setup.prometheus, "dwx-nodes", cluster=cluster)
-    assert nodes.rows("Pools", "Pool", *used) == [("a100", 0.25, 0.25, 0.5), ("general", 0.25, 0.25, None)]
+    assert nodes.rows("Pools", "Pool", *used) == [("a100", 0.25, 0.25, 7 / 16), ("general", 0.25, 0.25, None)]
     assert View(setup.prometheus, "dwx-cluster", cluster=cluster).series("Cores")["used"] == 12
 
     train = {"cluster": cluster, "namespace": "team-a", "kind": "RayCluster", "workload": "train"}

@@ -10,8 +10,7 @@ from dataclasses import dataclass
 import pytest
 import yaml
 
-from tests.support import known_cluster
-from tests.support.dcgm_sample import Dcgm
+from tests.support import dcgm_sample, known_cluster
 from tests.support.dwx import DwxServer
 from tests.support.process import free_port
 from tests.support.prometheus import Prometheus
@@ -36,11 +35,13 @@ class Setup:
         return len(self.cluster_names)
 
 
-def hurried_rules(directory, files=RULE_FILES):
+def hurried_rules(directory, files=RULE_FILES, *, fire_at_once=False):
     """All the rules in one file, without their own intervals, so that none waits minutes for its turn."""
     groups = [group for path in files for group in yaml.safe_load(path.read_text())["groups"]]
     for group in groups:
         group.pop("interval", None)
+        for rule in group["rules"] if fire_at_once else ():
+            rule.pop("for", None)
     path = directory / "rules.yaml"
     path.write_text(yaml.safe_dump({"groups": groups}))
     return path
@@ -58,7 +59,8 @@ class _Stage:
         return self.stack.enter_context(DwxServer("-f", path, "--config", config, *arguments, port=port))
 
     def scrape(self, *targets, up, clusters=("",)):
-        dcgm = self.stack.enter_context(Dcgm(known_cluster.objects(), lambda pod: 0.5))
+        gpus = dcgm_sample.exposition(known_cluster.objects(), lambda pod: 0.5)
+        dcgm = self.stack.enter_context(dcgm_sample.FixedMetrics(gpus))
         targets += tuple(map(dcgm.target, clusters))
         prometheus = self.stack.enter_context(Prometheus(targets, rule_files=[hurried_rules(self.directory)]))
         eventually(lambda: _measuring(prometheus), equals=up)

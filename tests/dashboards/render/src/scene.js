@@ -37,13 +37,8 @@ function panel({ type, title, description, gridPos, options, fieldConfig, transf
   const overridden = fieldConfig.overrides.flatMap(({ properties }) => properties.map(({ id }) => id));
   overridden.forEach((id) => known("field option", id, fieldConfigRegistry.getIfExists(id)));
 
-  const { datasource, targets: queries, interval: minInterval } = rest;
-  const runner = new scenes.SceneQueryRunner({
-    datasource,
-    queries,
-    minInterval,
-    maxDataPointsFromWidth: true,
-  });
+  const { datasource, targets: queries, maxDataPoints } = rest;
+  const runner = new scenes.SceneQueryRunner({ datasource, queries, maxDataPoints });
   const $data = new scenes.SceneDataTransformer({ $data: runner, transformations });
   const body = new scenes.VizPanel({ pluginId: type, title, description, options, fieldConfig, $data });
   return new scenes.SceneGridItem({ x: gridPos.x, y: gridPos.y, width: gridPos.w, height: gridPos.h, body });
