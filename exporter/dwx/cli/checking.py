@@ -1,0 +1,160 @@
+"""Reads the manifests and the cluster for `dwx check`."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from dwx.cli.reading import progress
+from dwx.config import Settings
+from dwx.config.frameworks import BUILT_IN_TYPES, Frameworks
+from dwx.diagnosis.preflight import COMPANIONS, Caller, Checker, Draft, Report
+from dwx.diagnosis.wording import listing
+from dwx.documents import STANDARD_INPUT
+from dwx.errors import DwxError, InputError
+from dwx.fleet import Cluster, Fleet
+from dwx.kube import reflector
+from dwx.kube.client import Client
+from dwx.kube.decode import Reader
+from dwx.kube.files import Manifest, read_manifests, warn_of_misspelt_kinds
+from dwx.kube.identity import Access, may
+from dwx.kube.live import LiveSource
+from dwx.kube.memory import MemorySource
+from dwx.kube.rehearsal import caller_of, rehearse
+from dwx.model.objects import Object
+from dwx.model.pod import POD
+from dwx.workloads import frameworks
+from dwx.workloads.appwrapper import APP_WRAPPER
+
+log = logging.getLogger(__name__)
+
+MOST_MANIFESTS = 500
+_CHECKED = (
+    POD,
+    APP_WRAPPER,
+    *(kind for each in frameworks.enabled(Frameworks()) for kind in each.kinds if kind.plural),
+)
+# Of what already runs, only the pods matter. A TrainJob needs its runtime.
+_READ = Frameworks(disabled=tuple(name for name in BUILT_IN_TYPES if name != "trainer"))
+
+
+class Outcome(NamedTuple):
+    reports: list[Report]
+    skipped: list[str]
+    """The objects that are no workloads."""
+
+
+class _Sorted(NamedTuple):
+    drafts: list[Draft]
+    companions: list[Object]
+    skipped: list[str]
+
+
+def check_manifests(paths: Sequence[str], settings: Settings, cluster_name: str, pool: str) -> Outcome:
+    if STANDARD_INPUT in paths and STANDARD_INPUT in settings.from_file:
+        raise InputError("Standard input can hold the manifests or the cluster, not both.")
+    manifests = read_manifests(paths)
+    reading = replace(settings, namespaces=(), frameworks=_READ, dashboard_urls={})
+    namespace = next(iter(settings.namespaces), "")
+    caller, rehearsals = None, {}
+    if settings.from_file:
+        found = _sort(manifests, namespace or "default")
+        objects = _in_namespace(read_manifests(settings.from_file), namespace or "default")
+        cluster = Cluster("", MemorySource(objects, reading), reading)
+        cluster.sync()
+    else:
+        client = _client(reading, cluster_name)
+        found = _sort(manifests, namespace or _context_namespace(client))
+        caller = caller_of(client)
+        cluster = _read_live(client, reading, caller, found.drafts)
+        rehearsals = (
+            {}
+            if caller.problem
+            else {index: rehearse(client, each) for index, each in enumerate(found.drafts)}
+        )
+    with cluster.view() as view:
+        every_framework = replace(reading, frameworks=Frameworks())
+        checker = Checker(view, cluster.snapshot.nodes, every_framework, found.companions, caller)
+        reports = [
+            checker.check(each, rehearsals.get(index), pool) for index, each in enumerate(found.drafts)
+        ]
+    return Outcome(reports, found.skipped)
+
+
+def _client(settings: Settings, cluster_name: str) -> Client:
+    source = Fleet.open(settings).cluster(cluster_name).source
+    if not isinstance(source, LiveSource):
+        raise InputError(source.health().problem)
+    return source.client
+
+
+def _context_namespace(client: Client) -> str:
+    context = {} if client.credentials.in_cluster else client.credentials.current_context()
+    return str(context.get("namespace") or "default")
+
+
+def _read_live(client: Client, settings: Settings, caller: Caller, drafts: list[Draft]) -> Cluster:
+    """Free room needs every namespace's pods. Without that right, only the manifests' namespaces are read."""
+    if caller.problem:
+        return Cluster("", MemorySource((), settings), settings)
+    if not may(client, Access("list", POD.group, POD.plural, "")):
+        settings = replace(settings, namespaces=tuple(sorted({each.obj.namespace for each in drafts})))
+    cluster = Cluster("", LiveSource(client, settings), settings)
+    # A user may list few of the kinds that a server reads. The report names those that matter.
+    reflector.log.disabled = settings.log_level != "debug"
+    try:
+        with progress(Fleet([cluster])):
+            cluster.sync()
+    except DwxError as error:
+        log.warning("%s", error)
+    finally:
+        reflector.log.disabled = False
+    return cluster
+
+
+def _sort(manifests: list[Manifest], namespace: str) -> _Sorted:
+    warn_of_misspelt_kinds(manifests, _CHECKED)
+    kinds = {(kind.group, kind.name): kind for kind in (*_CHECKED, *COMPANIONS)}
+    found = _Sorted([], [], [])
+    for manifest in _in_namespace(manifests, namespace):
+        metadata = manifest.body["metadata"]
+        name = str(metadata.get("name") or metadata.get("generateName") or "")
+        if (kind := kinds.get((manifest.group, manifest.kind))) is None:
+            found.skipped.append(f"{manifest.kind}/{name}")
+            continue
+        if not name:
+            raise InputError(f"{manifest.where}: the {kind.name} has no name. Give it metadata.name.")
+        home = metadata["namespace"] if kind.namespaced else ""
+        _check_namespace(home, manifest.where)
+        obj = Reader(kind).convert(manifest.body | {"metadata": metadata | {"name": name, "namespace": home}})
+        if kind in COMPANIONS:
+            found.companions.append(obj)
+        else:
+            found.drafts.append(Draft(obj, manifest.body, manifest.where))
+    if not found.drafts:
+        names = ", ".join(sorted({kind.name for kind in _CHECKED}))
+        held = listing(f"{each.kind} ({each.body['apiVersion']})" for each in manifests) or "no object"
+        raise InputError(
+            f"There is nothing to check: the input holds {held}. dwx checks these kinds: {names}."
+        )
+    if len(found.drafts) > MOST_MANIFESTS:
+        raise InputError(f"There are more than {MOST_MANIFESTS} manifests to check. Name fewer at a time.")
+    return found
+
+
+def _check_namespace(namespace: str, where: str) -> None:
+    try:
+        Settings(namespaces=(namespace,) if namespace else ())
+    except ValueError as error:
+        raise InputError(f"{where}: {error}.") from None
+
+
+def _in_namespace(manifests: Iterable[Manifest], namespace: str) -> list[Manifest]:
+    """As `kubectl apply` would put them."""
+    placed = []
+    for body, where in manifests:
+        metadata = body["metadata"] if isinstance(body.get("metadata"), dict) else {}
+        home = str(metadata.get("namespace") or namespace)
+        placed.append(Manifest(body | {"metadata": metadata | {"namespace": home}}, where))
+    return placed

@@ -1,0 +1,35 @@
+from typing import Any
+
+import click
+
+from dwx.cli.options import cluster_option, settings_from, source_options
+from dwx.cli.terminal import print_json
+from dwx.text import printable
+
+
+@click.command("check")
+@click.argument("manifests", metavar="MANIFEST...", nargs=-1, required=True, type=click.Path(allow_dash=True))
+@click.option("--pool", metavar="NAME", default="", help="Also print what it needs to run in this node pool.")
+@click.option("--output", "-o", type=click.Choice(["text", "json"]), default="text", show_default=True)
+@cluster_option
+@source_options
+def command(manifests: tuple[str, ...], pool: str, output: str, cluster: str, **flags: Any) -> None:
+    """Say whether a manifest would run, before you submit it.
+
+    MANIFEST is a file, a folder or -. Nothing is created. --namespace names the namespace of a manifest that
+    has none, and --from-file gives the cluster to check against. The exit status is 1 if any can never run.
+    """
+    from dwx.cli.check_text import report_text
+    from dwx.cli.checking import check_manifests
+    from dwx.diagnosis.preflight.json import reports_json
+    from dwx.diagnosis.verdict import Verdict
+
+    reports, skipped = check_manifests(manifests, settings_from(flags), cluster, pool)
+    if output == "json":
+        print_json(reports_json(reports, skipped))
+    else:
+        click.echo("\n\n".join(map(report_text, reports)))
+        if skipped:
+            click.echo(f"\nNot checked: {printable(', '.join(skipped))}.")
+    if any(report.verdict is Verdict.NEVER for report in reports):
+        raise click.exceptions.Exit(1)
