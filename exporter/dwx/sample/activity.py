@@ -18,6 +18,7 @@ _IDLE_FOR = {
     "demand-forecast-all-regions-nightly": 3 * HOUR,
     "dask-c28d94be": 4 * DAY,
     "ray-worker-b71e": 31 * HOUR,
+    "labelling": 2 * DAY,
     "rapids-dedup": 40 * MINUTE,
 }
 _OK = SignalHealth(SignalState.OK)
