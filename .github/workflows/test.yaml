@@ -13,7 +13,10 @@ jobs:
   test:
     runs-on: ubuntu-24.04
     # Debian has the Prometheus, Alertmanager and Chromium packages that `make test` installs.
-    container: python:3.11-bookworm
+    container:
+      image: python:3.11-bookworm
+      # Real Ray and Dask run in a network namespace of their own, which Docker forbids by default.
+      options: --privileged
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
