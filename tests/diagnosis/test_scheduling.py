@@ -58,6 +58,7 @@ def fit(*objects, settings=None, **spec):
         ),
         ({"nodeSelector": {"pool": "gpu"}}, "UntoleratedTaint", "sku=gpu:NoSchedule", ["SELECTOR", "TAINT"]),
         (ON_GPUS | {"asks": {GPU: 8}}, "TooLargeForAnyNode", "its largest node has 4", ["SELECTOR", "SIZE"]),
+        ({"asks": {GPU: 8}, "tolerations": [SKU]}, "TooLargeForAnyNode", "in pool gpu", ["SIZE", "SIZE"]),
         ({"asks": {GPU: 1}}, "TooLargeForAnyNode", "its nodes have none", ["SIZE", "TAINT"]),
         ({"asks": {"cpu": "7500m"}}, "InsufficientResources", "no node has 7.5 cpu free", ["ROOM", "TAINT"]),
     ],

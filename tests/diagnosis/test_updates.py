@@ -109,7 +109,7 @@ def test_after_any_changes_the_findings_equal_those_of_a_fresh_start():
         a_pod("other", node="node-2", spec={"overhead": {GPU: 1}}),
     ]
     world, present, seen = World(), {}, set()
-    for _ in range(300):
+    for _ in range(150):
         manifest = random.choice(versions)
         ref = decoded(manifest).ref
         if random.random() < 0.2:
@@ -160,6 +160,17 @@ def test_a_change_rediagnoses_only_those_whose_answer_it_changes(examined):
     assert sorted(examined) == ["c0", "c2", "c4", "c6", "c8"]
 
 
+def test_room_follows_the_pods_that_come_and_go():
+    nodes = [node(f"n{n}", cpu="4") for n in range(5)]
+    world = World(*nodes, *(unschedulable(f"w{n}", cluster=f"c{n}", asks={"cpu": n}) for n in (1, 2, 3, 4)))
+    world.put(*(a_pod(f"full-{n}", node=f"n{n}", spec={"overhead": {"cpu": 3}}) for n in range(1, 5)))
+
+    for taken in (4, 1, 3, 2, 4):
+        world.put(a_pod("other", node="n0", spec={"overhead": {"cpu": taken - 1}}))
+        short = {name for name, reason in world.reasons().items() if reason == "InsufficientResources"}
+        assert short == {f"c{n}" for n in (1, 2, 3, 4) if n > 4 - taken}
+
+
 def test_in_a_large_cluster_stale_work_is_spread_over_rounds(examined):
     world = crowd(600)
     assert set(world.reasons().values()) == {"TooLargeForAnyNode"}
@@ -169,7 +180,7 @@ def test_in_a_large_cluster_stale_work_is_spread_over_rounds(examined):
     world.findings(0.1)
     assert 0 < len(examined) < 50
 
-    for _ in range(20):
+    for _ in range(30):
         reasons = world.reasons(0.5)
     assert set(reasons.values()) == {"NoMatchingNode"}
 

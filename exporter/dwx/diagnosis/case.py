@@ -18,7 +18,7 @@ from dwx.model.workload import Workload
 from dwx.workloads.queueing import kueue_workload_for
 
 NODES = "nodes"
-"""The topic that a change to any node touches."""
+"""The topic that a change to any Node object touches. Pods that come and go touch `(NODES, pool)`."""
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -25,7 +25,7 @@ _COUNTS = "workload counts"
 _SMALL_CLUSTER = 500
 """Up to this many workloads and nodes, all stale work is done in the round that finds it."""
 # Budgets, in objects read. Each takes a few microseconds.
-_EACH_SECOND, _EACH_CHANGE, _MOST_AT_ONCE = 3000, 20, 6000
+_EACH_SECOND, _EACH_CHANGE, _MOST_AT_ONCE = 2000, 10, 6000
 
 
 class Diagnoser:
@@ -92,15 +92,19 @@ class Diagnoser:
     def _take_nodes(self, nodes: Mapping[str, NodeRecord]) -> Iterable[Ref]:
         """The workloads on nodes that were just lost, or have come back."""
         lost, flipped = self._around.lost_nodes, set()
-        changed = self._around.nodes.update(nodes)
-        for name in changed:
-            evidence = _loss(nodes[name]) if name in nodes else None
+        topics: set[Hashable] = set()
+        for name, before, after in self._around.nodes.update(nodes):
+            if before and after and before.node is after.node:
+                topics.add((NODES, after.pool))
+                continue
+            topics.add(NODES)
+            evidence = _loss(after) if after else None
             if evidence != lost.pop(name, None):
                 flipped.add(name)
             if evidence:
                 lost[name] = evidence
-        if changed:
-            self._memo.touch(NODES)
+        for topic in topics:
+            self._memo.touch(topic)
         workloads = self._around.workloads.items() if flipped else ()
         return [ref for ref, workload in workloads if not flipped.isdisjoint(workload.nodes)]
 

@@ -49,11 +49,9 @@ def fit(shape: Shape, index: NodeIndex, autoscaling: Autoscaling, *, sees_nodes:
     present = [
         filters.judge(pool, label, nodes) for (pool, label), nodes in index.groups((_pool,), index.all)
     ]
-    pools = [*present, *autoscaling.judge(shape, present, filters.lacking())]
+    pools = [*present, *autoscaling.judge(shape, present, filters.lacking(index.all))]
     closest: dict[str, PoolFit] = {}
-    for each in sorted(
-        pools, key=lambda each: (-each.progress, not each.large_enough, each.pool, each.label)
-    ):
+    for each in sorted(pools, key=lambda each: each.distance):
         closest.setdefault(each.pool, each)
     return Fit(tuple(closest.values()), tuple(unmodelled(shape)))
 
@@ -108,16 +106,17 @@ class _Filters:
             if not nodes & passing:
                 tempting = large if rule <= Rule.SIZE else 0
                 taints = self._fewest_taints(tempting or nodes) if tempting or rule is Rule.TAINT else ()
-                return PoolFit(pool, label, rule, self._why(rule, nodes, taints), taints, bool(tempting))
+                why = self._why(rule, nodes, taints)
+                return PoolFit(pool, label, rule, why, taints, bool(tempting), bool(self.lacking(nodes)))
             nodes &= passing
         if nodes & self._index.where((_room_known,), (bool,)):
             return PoolFit(pool, label, None, "it has room now")
         return PoolFit(pool, label, None, "its nodes suit, but their free room is unseen", certain=False)
 
-    def lacking(self) -> list[str]:
-        """The resources that the pod needs and no node has at all."""
+    def lacking(self, nodes: NodeSet) -> list[str]:
+        """The resources that the pod needs and none of these nodes has at all."""
         index = self._index
-        return [name for name in self._needs if not index.where((_allocatable, name), (bool,))]
+        return [name for name in self._needs if not nodes & index.where((_allocatable, name), (bool,))]
 
     def _why(self, rule: Rule, nodes: NodeSet, taints: tuple[Taint, ...]) -> str:
         match rule:
@@ -160,7 +159,7 @@ class _Filters:
         return min(options, key=lambda taints: (len(taints), repr(taints)))
 
     def _having(self, attribute: object, name: str) -> NodeSet:
-        return self._index.where((attribute, name), (operator.ge, self._needs[name]))
+        return self._index.at_least((attribute, name), self._needs[name])
 
     def _matching(self, expressions: tuple[Expression, ...]) -> NodeSet:
         matches = (self._index.where((node_label, each.key), (satisfies, each)) for each in expressions)

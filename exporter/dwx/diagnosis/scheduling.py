@@ -93,6 +93,7 @@ def _placement(
         asked = shape if terms is None else shape.placed(terms=terms)
         result = fit(asked, around.nodes, growth, sees_nodes=reading.sees(NODE))
         reading.topics.add(NODES)
+        reading.topics.update((NODES, each.pool) for each in result.pools if each.progress >= Rule.ROOM)
         reading.cost += _COST_OF_A_POOL * (4 + len(result.pools))
         return _Placement(result, cause_of(asked, result, around.nodes))
 

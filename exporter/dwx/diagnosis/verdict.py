@@ -47,6 +47,8 @@ class PoolFit:
     """The fewest that the pod would have to tolerate: under TAINT, and wherever `large_enough`."""
     large_enough: bool = False
     """Though the rule is TAINT or SIZE, a tainted node matches the pod and has its size."""
+    lacks_resource: bool = False
+    """None of its nodes has any of something that the pod needs."""
     certain: bool = True
 
     @property
@@ -56,6 +58,11 @@ class PoolFit:
     @property
     def progress(self) -> int:
         return self.rule or max(Rule) + 1
+
+    @property
+    def distance(self) -> tuple[object, ...]:
+        """Sorts the pool that comes closest to taking the pod first."""
+        return -self.progress, not self.large_enough, self.lacks_resource, self.pool, self.label
 
     @property
     def evidence(self) -> Evidence:
