@@ -11,7 +11,7 @@ from dwx.metrics.table import MAX_LABEL_LENGTH
 from dwx.sample import sample_manifests
 from tests.support.series import Samples
 from tests.support.tools import tool
-from tests.unit.kit import CREATED, a_pod, cluster_of, exposition_of, metrics_of, snapshot_of
+from tests.unit.kit import CREATED, a_pod, an_object, cluster_of, exposition_of, metrics_of, snapshot_of
 
 AWKWARD = 'a"b\\c\nd é {x}'
 
@@ -110,3 +110,11 @@ def test_one_namespace_cannot_flood_prometheus():
     }
     assert not metrics.select(workload="ray-worker-a")
     assert metrics.by("namespace", "dwx_exporter_dropped_workloads") == {"team-a": 1}
+
+
+@pytest.mark.parametrize(("cores", "series"), [((2, 2), 0), ((2, 4), 2)])
+def test_groups_get_series_only_where_they_differ(cores, series):
+    templates = ({"spec": {"containers": [{"resources": {"limits": {"cpu": each}}}]}} for each in cores)
+    groups = [{"groupName": name, "template": each} for name, each in zip("ab", templates, strict=True)]
+    metrics = metrics_of(an_object("ray.io/v1", "RayCluster", "a", spec={"workerGroupSpecs": groups}))
+    assert len(metrics.select("dwx_workload_group_workers")) == series

@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Protocol, TypeVar
 
+from dwx.inventory.readers import Readers
 from dwx.inventory.store import Reading, Store, Topic, seen_topic, topics_of
 from dwx.model.objects import Kind, Object, Ref
 from dwx.model.records import Records
@@ -37,7 +38,7 @@ class _Sheet:
         self.records = Records[Any, Any]()
         self.dirty: set[Hashable] = set()
         self.faulty: set[Hashable] = set()
-        self.readers: dict[Topic, set[Hashable]] = {}
+        self.readers = Readers()
         self._subject_counts: Counter[Hashable] = Counter()
         self._read: dict[Hashable, tuple[Topic, ...]] = {}
 
@@ -52,9 +53,7 @@ class _Sheet:
 
     def _derive(self, store: Store, key: Hashable) -> Any:
         for topic in self._read.pop(key, ()):
-            self.readers[topic].discard(key)
-            if not self.readers[topic]:
-                del self.readers[topic]
+            self.readers.discard(topic, key)
         was_faulty = key in self.faulty
         self.faulty.discard(key)
         if not self._subject_counts[key]:
@@ -71,7 +70,7 @@ class _Sheet:
         finally:
             self._read[key] = tuple(view.topics)
             for topic in view.topics:
-                self.readers.setdefault(topic, set()).add(key)
+                self.readers.add(topic, key)
 
 
 class Inventory:
@@ -166,7 +165,6 @@ class Inventory:
     def _touch(self, topics: Iterable[Topic]) -> None:
         for topic in topics:
             for sheet in self._sheets:
-                if readers := sheet.readers.get(topic):
-                    sheet.dirty |= readers
+                sheet.dirty.update(sheet.readers.of(topic))
         if not self.changed.is_set():
             self.changed.set()

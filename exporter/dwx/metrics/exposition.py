@@ -20,6 +20,7 @@ from dwx.model.snapshot import Snapshot
 from dwx.text import MAX_URL_LENGTH
 
 _RENDER_EVERY = 2.0
+_ROWS_IN_A_CHUNK = 2000
 
 
 class Exposition:
@@ -53,6 +54,10 @@ class Exposition:
             self._caches = caches
 
     def render(self, snapshots: Iterable[Snapshot], *, openmetrics: bool = False) -> bytes:
+        return b"".join(self.chunks(snapshots, openmetrics=openmetrics))
+
+    def chunks(self, snapshots: Iterable[Snapshot], *, openmetrics: bool = False) -> Iterator[bytes]:
+        """One moment's text in pieces, so that a large scrape need not be held whole."""
         self.update(snapshots)
         parts: list[bytes] = []
         with self._lock:
@@ -63,7 +68,9 @@ class Exposition:
                         for cache in caches:
                             parts += cache.lines[column].values()
         encode: Any = generate_openmetrics if openmetrics else generate_latest
-        return b"".join([*parts, encode(self.process.registry)])
+        for start in range(0, len(parts), _ROWS_IN_A_CHUNK):
+            yield b"".join(parts[start : start + _ROWS_IN_A_CHUNK])
+        yield encode(self.process.registry)
 
 
 class _RenderedTable:

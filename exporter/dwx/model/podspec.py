@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Any, TypeVar
 
 import msgspec
+from msgspec.structs import force_setattr
 
 from dwx.model.objects import Slim
 from dwx.model.quantity import Quantity, Resources, peak, total
@@ -169,6 +171,10 @@ class PodTemplate(Slim, frozen=True):
     metadata: TemplateMetadata = TemplateMetadata()
     spec: PodSpec = PodSpec()
 
+    def __post_init__(self) -> None:
+        if self.spec.containers:
+            _share_parts(self.spec)
+
     @property
     def shape(self) -> Shape:
         return shape_of(self.spec, self.metadata.annotations.get(DEFAULT_CONTAINER, ""))
@@ -177,6 +183,10 @@ class PodTemplate(Slim, frozen=True):
 Resize = tuple[str, dict[str, Quantity], dict[str, Quantity]]
 """A container's name, what the kubelet has allocated to it, and what it really runs with."""
 
+Part = TypeVar("Part")
+
+_MOST_PARTS = 8192
+_parts: dict[tuple[str, bytes], Any] = {}
 _ShapeKey = tuple[PodSpec, str, list[Resize], bool]
 _encode_key = msgspec.msgpack.Encoder(enc_hook=float).encode
 _decode_key = msgspec.msgpack.Decoder(_ShapeKey, dec_hook=lambda _, amount: Quantity(amount)).decode
@@ -192,7 +202,8 @@ def shape_of(
 @lru_cache(maxsize=4096)
 def _shape(key: bytes) -> Shape:
     spec, main, resizes, resize_infeasible = _decode_key(key)
-    shape = Shape(spec, _requests(spec, {}), _size(spec, main))
+    _share_parts(spec)
+    shape = Shape(spec, _shared("requests", _requests(spec, {})), _shared("size", _size(spec, main)))
     asked = {each.name: each.requests for each in spec.init_containers + spec.containers}
     if all(not amounts or amounts == asked.get(name) for name, *both in resizes for amounts in both):
         return shape
@@ -200,6 +211,27 @@ def _shape(key: bytes) -> Shape:
     granted = _requests(spec, {name: allocated or actual for name, allocated, actual in resizes})
     in_force = _requests(spec, {name: actual or allocated for name, allocated, actual in resizes})
     return replace(shape, requests=peak([granted, in_force, {} if resize_infeasible else shape.requests]))
+
+
+def _share_parts(spec: PodSpec) -> None:
+    """Specs that differ somewhere still mostly have the same containers, tolerations and so on."""
+    for field in (
+        "containers",
+        "init_containers",
+        "overhead",
+        "node_selector",
+        "affinity",
+        "tolerations",
+        "volumes",
+    ):
+        force_setattr(spec, field, _shared(field, getattr(spec, field)))
+
+
+def _shared(role: str, part: Part) -> Part:
+    if len(_parts) > _MOST_PARTS:
+        _parts.clear()
+    twin: Part = _parts.setdefault((role, _encode_key(part)), part)
+    return twin
 
 
 def _requests(spec: PodSpec, instead: dict[str, dict[str, Quantity]]) -> Resources:

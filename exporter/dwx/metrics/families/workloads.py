@@ -40,19 +40,20 @@ def _excess(snapshot: Snapshot, settings: Settings) -> dict[str, int]:
 
 def _group_metric(suffix: str, help_: str, value: Callable[[Group], float | None]) -> Metric[Workload]:
     def by_group(workload: Workload) -> Value:
-        return {group.name: value(group) for group in _several_groups(workload)}
+        return {group.name: value(group) for group in _unlike_groups(workload)}
 
     return Metric(f"dwx_workload_group_{suffix}", help_, by_group, ("group",))
 
 
 def _cut_labels(workload: Workload) -> Value:
     values = {label: getattr(workload, label) for label in ("owner", "source", "team", "queue")}
-    values["group"] = max((group.name for group in _several_groups(workload)), key=len, default="")
+    values["group"] = max((group.name for group in _unlike_groups(workload)), key=len, default="")
     return {label: 1 for label, value in values.items() if len(value) > MAX_LABEL_LENGTH}
 
 
-def _several_groups(workload: Workload) -> tuple[Group, ...]:
-    return workload.groups if len(workload.groups) > 1 else ()
+def _unlike_groups(workload: Workload) -> tuple[Group, ...]:
+    groups = workload.groups
+    return groups if any(group.size != groups[0].size for group in groups[1:]) else ()
 
 
 WORKLOADS = Table[Workload](
@@ -133,7 +134,7 @@ WORKLOADS = Table[Workload](
 )
 
 GROUPS = Table[Workload](
-    title="Worker groups, where a workload has more than one",
+    title="Worker groups, where their sizes differ",
     rows=exported,
     labels=LABELS,
     identity=identity,
@@ -150,7 +151,7 @@ GROUPS = Table[Workload](
         Metric(
             "dwx_workload_group_worker_gpus",
             "Accelerators of one worker of the group.",
-            lambda w: {(g.name, name): n for g in _several_groups(w) for name, n in g.size.gpus.items()},
+            lambda w: {(g.name, name): n for g in _unlike_groups(w) for name, n in g.size.gpus.items()},
             ("group", "resource"),
         ),
     ),
