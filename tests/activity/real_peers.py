@@ -43,6 +43,7 @@ CLIENTS = {
     f"ray.init('127.0.0.1:6379', runtime_env={{'env_vars': {{'TOKEN': '{SECRET}'}}}})\n"
     "ray.get(ray.remote(task).remote(sys.argv[1]))",
 }
+STARTED = {"dask": "Starting worker compute stream", "ray": "Ray runtime started"}
 SERVERS = {
     "dask": [
         "dask scheduler --host 127.0.0.1 --dashboard-address 127.0.0.1:8787",
@@ -63,7 +64,7 @@ def bring_up_loopback():
 
 
 def main(peer, folder, stack):
-    environment = {"PATH": os.environ["PATH"], "HOME": str(folder), **RAY_SETTINGS}
+    environment = {"PATH": os.environ["PATH"], "HOME": str(folder), "PYTHONUNBUFFERED": "1", **RAY_SETTINGS}
 
     def run(program, *arguments):
         process = Process([python_peer(program), *arguments], folder / "log", env=environment).start()
@@ -73,10 +74,15 @@ def main(peer, folder, stack):
     def run_task(name):
         run("python", "-c", TASK + CLIENTS[peer] + STAY, folder / "release", folder / name)
 
+    def has_started():
+        if not servers[0].running:
+            raise RuntimeError(f"{peer} has ended")
+        assert STARTED[peer] in servers[0].log
+
     def reaches(verdict, detail):
         def check():
-            if verdict != "unknown" and not servers[0].running:
-                raise RuntimeError(f"{peer} has ended")
+            if verdict != "unknown":
+                has_started()
             activity = measure(cluster)
             assert SECRET not in repr(activity)
             assert activity.verdict == verdict, activity
@@ -90,6 +96,7 @@ def main(peer, folder, stack):
     head = member("head", peer, head=True)
     cluster = cluster_of(head, from_file=[], activity={"probes": [peer], "probe_timeout": "30s"})
     servers = [run(*command.format(folder=folder).split()) for command in SERVERS[peer]]
+    eventually_passes(has_started, timeout=PATIENCE)
     reaches("idle", "no ")
 
     run_task("first")

@@ -17,9 +17,9 @@ ISOLATE = ("--user", "--map-root-user", "--net", "--pid", "--fork", "--kill-chil
 @pytest.mark.parametrize("peer", ["dask", "ray"])
 def test_idle_then_busy_then_idle_then_unknown(peer):
     command = [tool("unshare"), *ISOLATE, sys.executable, "-m", "tests.activity.real_peers", peer]
-    for _ in range(3):  # Ray gives its node a fixed 30 seconds to start, which a busy machine can miss.
+    for _ in range(3):  # Ray has fixed deadlines for its own start, which a busy machine can miss.
         result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=900)
-        if "timed out during startup" not in result.stderr:
+        if not ("ray has ended" in result.stderr and "timed out" in result.stderr.lower()):
             break
 
     assert result.returncode == 0, result.stdout + result.stderr
