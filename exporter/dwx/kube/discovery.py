@@ -41,6 +41,16 @@ class Discovery:
     def server_version(self) -> str:
         return str(self._get("/version").get("gitVersion", ""))
 
+    def server_is_ready(self) -> bool:
+        """Also forgets what the server said before, when it may not have been."""
+        try:
+            self._client.get("/readyz", timeout=_TIMEOUT)
+        except KubeError:
+            return False
+        with self._lock:
+            self.forget()
+        return True
+
     def may_list(self, kind: Kind[Object]) -> bool:
         """Asks rather than tries, so that the audit log holds no forbidden request."""
         attributes = {"verb": "list", "group": kind.group, "resource": kind.plural}

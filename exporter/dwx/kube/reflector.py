@@ -16,6 +16,7 @@ from dwx.kube.client import Client, KubeError, path_of
 from dwx.kube.decode import Reader
 from dwx.kube.discovery import Discovery
 from dwx.kube.listing import events, has_gone_back, pages
+from dwx.kube.refusals import Refusals
 from dwx.kube.source import Sink
 from dwx.kube.timing import Timing
 from dwx.model.health import ResourceHealth, State
@@ -43,6 +44,7 @@ class Reflector:
         self._reader = Reader(kind, settings.annotation_keys)
         self._selector = {"fieldSelector": kind.field_selector} if kind.field_selector else {}
         self._timing = Timing(settings.watch_timeout)
+        self._refusals = Refusals(discovery)
         self._listing = threading.Lock()
         self._lock = threading.RLock()
         self._closed = threading.Event()
@@ -88,14 +90,12 @@ class Reflector:
             try:
                 self._list()
             except KubeError as error:
-                if error.status == 403:
-                    self._unseen(State.FORBIDDEN)
-                    self._forbid("list")
-                elif error.status == 404:
-                    self._unseen(State.ABSENT)
-                else:
+                if not (error.status in (403, 404) and self._believes_refusal()):
                     self._fail(error)
                     raise
+                self._unseen(State.FORBIDDEN if error.status == 403 else State.ABSENT)
+                if error.status == 403:
+                    self._forbid("list")
 
     def health(self) -> ResourceHealth:
         with self._lock:
@@ -122,8 +122,10 @@ class Reflector:
     def _list(self) -> None:
         version = self._discovery.version_of(self.kind)
         if version is None:
-            return self._unseen(State.ABSENT)
+            raise KubeError(f"Kubernetes does not serve {self.kind.resource}.", 404)
         if self._settings.namespaces and not self.kind.namespaced and not self._discovery.may_list(self.kind):
+            if not self._believes_refusal():
+                raise KubeError(f"Kubernetes no longer lets dwx list {self}.")
             return self._unseen(State.SKIPPED)
         path = path_of(self.kind, version, self.scope)
         self._host = self._client.host
@@ -138,10 +140,8 @@ class Reflector:
             self._restart(path, page.resource_version)
             self.held_since = self.held_since or time.monotonic()
             self._may_be_restored = False
-            if self._forbidden_verb == "watch":  # Lists stand in for the watch.
-                self._last_sync = time.time()
-                self._confirmation_due = time.monotonic() + self._timing.longest_retry + self._timing.answer
-            else:
+            self._last_sync = time.time()
+            if self._forbidden_verb != "watch":
                 self._confirm()
         return None
 
@@ -175,6 +175,7 @@ class Reflector:
             with self._lock:
                 if generation == self._generation:
                     self.failures, self._may_be_restored = 0, False
+                    self._refusals.forget()
                     self._confirm()
         finally:
             self._stream = None
@@ -198,16 +199,21 @@ class Reflector:
                 self._version = version or self._version
 
     def _watch_failed(self, error: KubeError) -> None:
-        if error.status in (403, 404, 410):
+        if error.status in (404, 410):
             self._version = ""
-        if error.status != 403:
+        if not (error.status == 403 and self._believes_refusal()):
             self._fail(error)
             raise error
-        first_time = not self._forbidden_verb
-        self._forbid("watch")
-        if first_time:  # Listing may have been forbidden too, and then the view must go now.
+        if not self._forbidden_verb:  # Listing may have been forbidden too, and then the view must go now.
             self.relist()
+        if self.held_since:  # Lists stand in for the watch.
+            self._forbid("watch")
             self._version = ""
+            self._confirmation_due = time.monotonic() + self._timing.longest_retry + self._timing.answer
+
+    def _believes_refusal(self) -> bool:
+        surprising = self._state not in _UNWATCHED and (self.held_since or self.failures)
+        return not surprising or self._refusals.believe()
 
     def _restart(self, path: str, version: str) -> None:
         self._path, self._version = path, version
