@@ -183,7 +183,7 @@ BOARD = Board(
             9,
             table(
                 "Worker groups",
-                "The size of each group. dwx reports groups only for a workload that has several.",
+                "The size of each group. dwx reports groups only where they differ in size.",
                 GROUPS,
                 GROUPS.labels("dwx_workload_group_workers", ""),
                 [
@@ -197,7 +197,7 @@ BOARD = Board(
                 ],
                 sort=["Group"],
                 paged=False,
-                empty="No separate groups. The size of a worker is in the table on top.",
+                empty="All workers have one size, which is in the table on top.",
             ),
             table(
                 "Pods",

@@ -93,9 +93,6 @@ def graph(
 
     `colours` and `limit` name series by the end of their legend. A limit is a dashed line over the rest.
     """
-    # By name, an owner or a type keeps its colour from one graph to the next.
-    by_name = any("{{" in legend for legend in series)
-    palette = FieldColorModeId.PALETTE_CLASSIC_BY_NAME if by_name else FieldColorModeId.PALETTE_CLASSIC
     stacking = options.StackingMode.NORMAL if stacked else options.StackingMode.NONE
     panel = (
         timeseries.Panel()
@@ -106,7 +103,7 @@ def graph(
         .min(0)
         .no_value(missing)
         .max_data_points(GRAPH_POINTS)
-        .color_scheme(FieldColor().mode(palette))
+        .color_scheme(FieldColor().mode(FieldColorModeId.PALETTE_CLASSIC))
         .draw_style(options.GraphDrawStyle.LINE)
         .line_interpolation(options.LineInterpolation.STEP_AFTER)
         .line_width(1 if stacked else 2)

@@ -21,6 +21,8 @@ from tests.support.tools import ROOT
 from tests.support.waiting import eventually
 
 IMAGES = ROOT / "docs" / "images"
+# A page with no panels compresses to half of this.
+LEAST_IMAGE_BYTES = 65_000
 HOURS_RULES = ROOT / "alerts" / "usage.yaml"
 # Smaller clusters beside the sample, so that Fleet has a fleet: their namespaces, and nodes in each pool.
 PARTS = {"production": ({"serving", "pipelines"}, 3), "staging": ({"jupyterhub"}, 2)}
@@ -82,7 +84,10 @@ def shoot(renderer, uid, **variables):
     rows = max(panel["gridPos"]["y"] + panel["gridPos"]["h"] for panel in DASHBOARDS[uid]["panels"])
     screen.page.wait_for_load_state("networkidle")
     area = {"x": 0, "y": 0, "width": 1920, "height": 112 + 38 * rows}
-    screen.page.screenshot(path=IMAGES / f"{uid}.png", clip=area)
+    image = screen.page.screenshot(clip=area)
+    if len(image) < LEAST_IMAGE_BYTES:
+        raise RuntimeError(f"The image of {uid} is nearly blank.")
+    (IMAGES / f"{uid}.png").write_bytes(image)
 
 
 def main():
