@@ -1,11 +1,13 @@
 """Parameters, headers, limits and prefixes, on the application itself."""
 
+import gzip
 import re
 from urllib.parse import urljoin
 
 import pytest
 
 from dwx.web.app import public_paths
+from tests.support.series import Samples
 from tests.unit.kit import a_pod
 from tests.web.kit import (
     GET_NODES,
@@ -193,6 +195,15 @@ def test_cookies_are_secure_and_confined_behind_https():
     client = client_of_sample(external_url="https://dwx.example.test/dwx")
     answer = client.get("/dwx/stop", query_string=TARGET, headers={"Host": "dwx.example.test"})
     assert {"Secure", "HttpOnly", "Path=/dwx", "SameSite=Lax"} < set(answer.headers["Set-Cookie"].split("; "))
+
+
+def test_a_gzipped_scrape_is_whole_and_reports_its_plain_size():
+    client = client_of_files(a_pod("w", {"type": "ray-worker-1"}))
+    text = gzip.decompress(client.get("/metrics", headers={"Accept-Encoding": "gzip"}).data)
+    assert Samples.parse(text.decode()).value("dwx_workload_workers") == 1
+    after = Samples.parse(client.get("/metrics").text)
+    assert after.value("dwx_exporter_scrape_size_bytes") == len(text)
+    assert after.value("dwx_exporter_scrape_duration_seconds_count") == 1
 
 
 def test_files_cannot_be_stopped():

@@ -1,6 +1,7 @@
 """What Prometheus and the kubelet ask for. None of it needs sign-in, and none of it calls Kubernetes."""
 
-import gzip
+import zlib
+from collections.abc import Iterator
 
 from flask import Blueprint, Response, request
 
@@ -16,16 +17,21 @@ _OPENMETRICS = "application/openmetrics-text; version=1.0.0; charset=utf-8"
 def blueprint(fleet: Fleet, exposition: Exposition) -> Blueprint:
     routes = Blueprint("monitoring", __name__)
 
+    def scrape(openmetrics: bool) -> Iterator[bytes]:
+        size = 0
+        with exposition.process.scrape_duration.time():
+            for chunk in exposition.chunks(fleet.snapshots(), openmetrics=openmetrics):
+                size += len(chunk)
+                yield chunk
+        exposition.process.scrape_size.set(size)
+
     @routes.get("/metrics")
     def metrics() -> Response:
-        with exposition.process.scrape_duration.time():
-            openmetrics = "application/openmetrics-text" in request.headers.get("Accept", "")
-            body = exposition.render(fleet.snapshots(), openmetrics=openmetrics)
-            exposition.process.scrape_size.set(len(body))
-            headers = {"Vary": "Accept, Accept-Encoding"}
-            if request.accept_encodings["gzip"]:
-                body, headers["Content-Encoding"] = gzip.compress(body, compresslevel=1), "gzip"
-            return Response(body, headers=headers, content_type=_OPENMETRICS if openmetrics else _TEXT)
+        openmetrics = "application/openmetrics-text" in request.headers.get("Accept", "")
+        body, headers = scrape(openmetrics), {"Vary": "Accept, Accept-Encoding"}
+        if request.accept_encodings["gzip"]:
+            body, headers["Content-Encoding"] = _gzipped(body), "gzip"
+        return Response(body, headers=headers, content_type=_OPENMETRICS if openmetrics else _TEXT)
 
     @routes.get("/healthz")
     def healthz() -> Response:
@@ -38,6 +44,12 @@ def blueprint(fleet: Fleet, exposition: Exposition) -> Blueprint:
         return _plain(" ".join(each.health.problem for each in fleet.snapshots()).strip() or "Starting.", 503)
 
     return routes
+
+
+def _gzipped(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    compressor = zlib.compressobj(level=1, wbits=31)
+    yield from map(compressor.compress, chunks)
+    yield compressor.flush()
 
 
 def _plain(text: str, status: int) -> Response:

@@ -65,6 +65,7 @@ def run(app: Flask, listener: socket.socket) -> None:
         ident="dwx",
         connection_limit=1000,
         asyncore_use_poll=True,
+        outbuf_high_watermark=2**30,  # Else a slow reader of a large scrape would hold its thread.
         max_request_header_size=MAX_HEADER_BYTES,
         # Flask enforces the limit itself, with a better message; this stops what is not worth reading.
         max_request_body_size=64 * MAX_BODY_BYTES,
