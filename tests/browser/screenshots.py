@@ -10,7 +10,7 @@ IMAGES = {"compute-nodes": "/?pageSize=4", "workloads": "/workloads?pageSize=9&s
 if __name__ == "__main__":
     with DwxServer(command="demo") as demo, chromium() as browser:
         eventually(lambda: demo.get("/api/v1/workloads?activity=idle").json()["total"])
-        page = browser.new_page(viewport={"width": 1200, "height": 600})
+        page = browser.new_page(viewport={"width": 1312, "height": 600})
         for name, path in IMAGES.items():
             page.goto(demo.url + path)
             page.screenshot(path=ROOT / f"docs/images/{name}.png", full_page=True)

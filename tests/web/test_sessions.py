@@ -51,13 +51,21 @@ def test_signing_in_leads_only_to_dwx(dwx, control_plane, wanted, location):
 
 
 def test_a_token_too_long_for_one_cookie(dwx, kube):
-    account = kube.apply({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "long"}})
-    audiences = [kube.url, *(f"{n}-{'x' * 200}" for n in range(20))]
-    path = f"/api/v1/namespaces/{kube.namespace}/serviceaccounts/{account['metadata']['name']}/token"
-    token = kube.request("POST", path, {"spec": {"audiences": audiences}})["status"]["token"]
+    token = token_for(kube, [kube.url, *(f"{n}-{'x' * 200}" for n in range(20))])
     cookie = sign_in(dwx, token)
     assert len(token) > 4096 > max(map(len, cookie.split("; ")))
     assert dwx.get(GET_NODES, headers={"Cookie": cookie}).status == 200
+
+
+def test_only_tokens_for_the_set_audience_count_and_only_while_they_last(control_plane, kube, serve):
+    env = NO_CACHE | {"DWX_ACCESS_TOKEN_AUDIENCES": "dwx"}
+    dwx = serve("--kubeconfig", control_plane.kubeconfig(), *AUTH, env=env)
+    for token in (kube.service_account_token("reader"), control_plane.tokens["admin"]):
+        assert dwx.get(GET_NODES, headers=bearer(token)).status == 401
+    cookie = {"Cookie": sign_in(dwx, token_for(kube, ["dwx"]))}
+    assert dwx.get(GET_NODES, headers=cookie).status == 200
+    kube.delete(kube.get("serviceaccounts", "reader"))
+    eventually(lambda: dwx.get(GET_NODES, headers=cookie).status, equals=401)
 
 
 def test_a_change_never_rests_on_a_remembered_right(dwx, control_plane, kube):
@@ -136,6 +144,10 @@ def test_each_cluster_sees_only_its_own_token_and_decides_its_own_stops(
         return [each["cluster"] for each in dwx.get(GET_NODES, headers=headers).json()["rayClusters"]]
 
     assert (clusters_seen(east_only), clusters_seen(both)) == (["east"], ["east", "west"])
+    assert "cluster=west" in dwx.get("/", headers=east_only).data.decode()
+    assert '"west" selected' in dwx.get("/sign-in?cluster=west").data.decode()
+    one = f"/workload?namespace={kube.namespace}&name={NAME}"
+    assert [dwx.get(one, headers=each).status for each in (east_only, both)] == [200, 409]
     assert stop(east_only, cluster="west").status == 401
     assert stop(both).status == 409
     assert "of the cluster 'east'" in stop(both, cluster="east").json()["message"]
@@ -151,6 +163,15 @@ def test_each_cluster_sees_only_its_own_token_and_decides_its_own_stops(
         ["east"],
         "west:",
     )
+    for path in ("/", "/workloads", "/clusters"):
+        page = dwx.get(path, headers=both)
+        assert (page.status, "west: The Kubernetes API" in page.data.decode()) == (200, True)
+
+
+def token_for(kube, audiences):
+    kube.apply({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "reader"}})
+    path = f"/api/v1/namespaces/{kube.namespace}/serviceaccounts/reader/token"
+    return kube.request("POST", path, {"spec": {"audiences": audiences}})["status"]["token"]
 
 
 def recorder(bodies):

@@ -25,7 +25,9 @@ class _Listing(Params, frozen=True):
     refresh: bool = False
 
     def page(self, sight: Sight, type_: str) -> Page[Workload]:
-        found = [each for each, _ in sight.workloads() if each.type == type_ and not each.ended]
+        everything = (each for snapshot in sight.snapshots for each in snapshot.workloads.values())
+        found = [each for each in everything if each.type == type_ and not each.ended]
+        found.sort(key=lambda each: each.sort_key)
         number = self.dask_page if type_ == "dask" else self.ray_page
         return Page(found, number or 1, self.page_size or PAGE_SIZE)
 
