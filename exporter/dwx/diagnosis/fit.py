@@ -107,7 +107,8 @@ class _Filters:
                 tempting = large if rule <= Rule.SIZE else 0
                 taints = self._fewest_taints(tempting or nodes) if tempting or rule is Rule.TAINT else ()
                 why = self._why(rule, nodes, taints)
-                return PoolFit(pool, label, rule, why, taints, bool(tempting), bool(self.lacking(nodes)))
+                lacks = rule is Rule.SIZE and bool(self.lacking(nodes))
+                return PoolFit(pool, label, rule, why, taints, bool(tempting), lacks)
             nodes &= passing
         if nodes & self._index.where((_room_known,), (bool,)):
             return PoolFit(pool, label, None, "it has room now")

@@ -48,7 +48,7 @@ class PoolFit:
     large_enough: bool = False
     """Though the rule is TAINT or SIZE, a tainted node matches the pod and has its size."""
     lacks_resource: bool = False
-    """None of its nodes has any of something that the pod needs."""
+    """Under SIZE: none of its nodes has any of something that the pod needs."""
     certain: bool = True
 
     @property
