@@ -33,8 +33,9 @@ generate: .venv/.installed-dev ## Rewrite the generated files
 	$(BIN)/python -m dashboards
 	$(BIN)/python -m scripts.generate_chart
 
-screenshots: tools ## Redraw the dashboards' images in docs/
+screenshots: tools ## Redraw the images in docs/
 	$(BIN)/python -m tests.dashboards.screenshots
+	$(BIN)/python -m tests.browser.screenshots
 
 $(BIN)/python:
 	$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("dwx needs Python 3.11 or later: set PYTHON")'
