@@ -38,6 +38,36 @@ def test_owner(objects, owner):
     assert only_workload(*objects).owner == owner
 
 
+@pytest.mark.parametrize(
+    ("api_version", "schedule_kind", "kind"),
+    [
+        ("ray.io/v1", "RayCronJob", "RayJob"),
+        ("batch/v1", "CronJob", "Job"),
+        ("sparkoperator.k8s.io/v1beta2", "ScheduledSparkApplication", "SparkApplication"),
+        ("argoproj.io/v1alpha1", "CronWorkflow", "Workflow"),
+    ],
+)
+def test_a_schedule_names_the_owner_of_what_it_starts(api_version, schedule_kind, kind):
+    schedule = an_object(api_version, schedule_kind, "nightly", labels={"dwx/owner": "user-a"})
+    run = an_object(api_version, kind, "run", owner=schedule, labels={"kueue.x-k8s.io/queue-name": "gpus"})
+    workload = only_workload(schedule, run)
+    assert (workload.kind, workload.owner) == (kind, "user-a")
+
+
+@pytest.mark.parametrize(
+    ("kind", "pods_owner", "labels", "owner"),
+    [
+        ("Deployment", ("ReplicaSet", "ray-5d8f"), {"pod-template-hash": "5d8f"}, "user-a"),
+        ("Deployment", ("ReplicaSet", "ray"), {}, "unknown"),
+        ("StatefulSet", ("StatefulSet", "ray"), {}, "user-a"),
+    ],
+)
+def test_a_controller_names_the_owner_of_its_pods(kind, pods_owner, labels, owner):
+    controller = an_object("apps/v1", kind, "ray", annotations={"dwx/owner": "user-a"})
+    pod = a_pod("w", {"type": "ray-worker-1", **labels}, owner=an_object("apps/v1", *pods_owner))
+    assert only_workload(controller, pod).owner == owner
+
+
 def test_the_owner_keys_can_be_set_and_reach_pod_annotations():
     pod = worker(labels={"dwx/owner": "no"}, annotations={"example.test/user": "user-a"})
     assert only_workload(pod, owner_keys=["example.test/user"]).owner == "user-a"

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from dwx.config import Settings
-from dwx.model.core import NAMESPACE
-from dwx.model.objects import Object, Ref
+from dwx.model.core import DEPLOYMENT, NAMESPACE
+from dwx.model.objects import Object, OwnerReference, Ref
 from dwx.model.view import View
 from dwx.workloads.framework import Family
 from dwx.workloads.frameworks.jupyterhub import is_server
@@ -107,6 +107,14 @@ def _with_owners(view: View, objects: Iterable[Object]) -> list[Object]:
     lineage = list(objects)
     limit = len(lineage) + _MOST_OWNERS  # owner references can form a loop
     for obj in lineage:
-        owners = filter(None, (view.owner(obj, reference) for reference in obj.owners))
+        owners = filter(None, (_owner(view, obj, reference) for reference in obj.owners))
         lineage.extend(owner for owner in owners if len(lineage) < limit)
     return lineage
+
+
+def _owner(view: View, obj: Object, reference: OwnerReference) -> Object | None:
+    """ReplicaSets are too many to watch, but one that a Deployment made is named after it."""
+    suffix = f"-{obj.labels.get('pod-template-hash')}"
+    if (reference.group, reference.kind) == ("apps", "ReplicaSet") and reference.name.endswith(suffix):
+        return view.get(DEPLOYMENT, obj.namespace, reference.name.removesuffix(suffix))
+    return view.owner(obj, reference)

@@ -117,6 +117,7 @@ def test_a_framework_that_is_off_is_not_read():
 
     assert plurals({}) - plurals({"DWX_FRAMEWORKS_DISABLED": "spark,katib"}) == {
         "sparkapplications",
+        "scheduledsparkapplications",
         "experiments",
         "trials",
     }

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from dwx.model.core import JOB, Job, JobSpec
-from dwx.model.objects import Metadata, Object, OwnerReference
+from dwx.model.objects import Kind, Metadata, Object, OwnerReference
 from dwx.model.pod import POD, Pod
 from dwx.model.quantity import Amounts
 from dwx.model.view import Link
@@ -13,6 +13,7 @@ from dwx.workloads.framework import Description, Family, Framework, ending, link
 from dwx.workloads.queueing import kueue_workload_for, queue_label
 
 WORKER = Role("worker", "workers")
+_CRON_JOB = Kind("batch", "CronJob", "cronjobs", Object)
 
 
 def pods_at_once(spec: JobSpec, succeeded: int = 0) -> int:
@@ -72,4 +73,4 @@ def _is_queued(family: Family) -> bool:
     return bool(queue_label(family) or kueue_workload_for(family.view, family.ref, (), family.pods))
 
 
-FRAMEWORK = Framework(name="job", kinds=(JOB,), link=_link, describe=_describe)
+FRAMEWORK = Framework(name="job", kinds=(JOB,), parts=(_CRON_JOB,), link=_link, describe=_describe)

@@ -140,6 +140,8 @@ _VERSIONS = ("v1", "v1alpha1")
 RAY_CLUSTER = Kind("ray.io", "RayCluster", "rayclusters", RayCluster, versions=_VERSIONS)
 RAY_JOB = Kind("ray.io", "RayJob", "rayjobs", RayJob, versions=_VERSIONS, index=_own_cluster)
 RAY_SERVICE = Kind("ray.io", "RayService", "rayservices", RayService, versions=_VERSIONS, index=_own_cluster)
+# A schedule is never a workload, but it may be all that names the owner of what it starts.
+_RAY_CRON_JOB = Kind("ray.io", "RayCronJob", "raycronjobs", Object)
 
 
 def _link(obj: Object) -> Link | None:
@@ -213,7 +215,7 @@ def _dashboard(family: Family, cluster_name: str, specs: list[ClusterSpec]) -> D
 FRAMEWORK = Framework(
     name="ray",
     kinds=(RAY_CLUSTER, RAY_JOB, RAY_SERVICE),
-    parts=(JOB,),
+    parts=(JOB, _RAY_CRON_JOB),
     pod_labels=(CLUSTER_LABEL, "ray.io/originated-from-crd"),
     link=_link,
     describe=_describe,

@@ -32,6 +32,7 @@ class Workflow(Object, frozen=True):
 
 
 WORKFLOW = Kind("argoproj.io", "Workflow", "workflows", Workflow, versions=("v1alpha1",))
+_CRON_WORKFLOW = Kind("argoproj.io", "CronWorkflow", "cronworkflows", Object, versions=("v1alpha1",))
 
 
 def _link(obj: Object) -> Link | None:
@@ -65,7 +66,7 @@ def _describe(family: Family) -> Description:
 FRAMEWORK = Framework(
     name="pipeline",
     kinds=(WORKFLOW,),
-    parts=(JOB, JOB_SET),
+    parts=(JOB, JOB_SET, _CRON_WORKFLOW),
     pod_labels=(WORKFLOW_LABEL,),
     link=_link,
     describe=_describe,

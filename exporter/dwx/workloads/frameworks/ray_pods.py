@@ -1,6 +1,7 @@
 """Ray clusters with no operator: the pods of one namespace that share a `type` label."""
 
-from dwx.model.objects import Object, Ref, pod_group
+from dwx.model.core import DEPLOYMENT
+from dwx.model.objects import Kind, Object, Ref, pod_group
 from dwx.model.pod import Pod
 from dwx.model.view import Link
 from dwx.model.workload import Role
@@ -10,6 +11,8 @@ from dwx.workloads.frameworks.kuberay import DASHBOARD_PORT, HEAD
 RAY_PODS = pod_group("ray")
 TYPE_LABEL = "type"
 
+# The controller of such pods may be all that names their owner.
+_CONTROLLERS = (DEPLOYMENT, Kind("apps", "StatefulSet", "statefulsets", Object))
 _HEAD_LABELS = {("ray.io/node-type", "head"), ("ray-node-type", "head"), ("component", "ray-head")}
 
 
@@ -35,4 +38,11 @@ def _describe(family: Family) -> Description:
     )
 
 
-FRAMEWORK = Framework(name="ray", kinds=(RAY_PODS,), pod_labels=(TYPE_LABEL,), link=_link, describe=_describe)
+FRAMEWORK = Framework(
+    name="ray",
+    kinds=(RAY_PODS,),
+    parts=_CONTROLLERS,
+    pod_labels=(TYPE_LABEL,),
+    link=_link,
+    describe=_describe,
+)

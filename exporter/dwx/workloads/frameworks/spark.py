@@ -52,6 +52,13 @@ SPARK_APPLICATION = Kind(
     "sparkoperator.k8s.io", "SparkApplication", "sparkapplications", SparkApplication, versions=("v1beta2",)
 )
 SPARK_PODS = pod_group("spark")
+_SCHEDULE = Kind(
+    "sparkoperator.k8s.io",
+    "ScheduledSparkApplication",
+    "scheduledsparkapplications",
+    Object,
+    versions=("v1beta2",),
+)
 
 
 def _link(obj: Object) -> Link | None:
@@ -112,6 +119,7 @@ def _dashboard(family: Family, driver: Pod | None, info: _DriverInfo) -> Dashboa
 FRAMEWORK = Framework(
     name="spark",
     kinds=(SPARK_APPLICATION, SPARK_PODS),
+    parts=(_SCHEDULE,),
     pod_labels=(_APPLICATION_LABEL, _ID_LABEL),
     link=_link,
     describe=_describe,
