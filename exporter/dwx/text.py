@@ -69,6 +69,8 @@ def is_web_url(url: str) -> bool:
         return False
     try:
         parts = urlsplit(url)
-        return parts.scheme in ("http", "https") and bool(parts.hostname) and "@" not in parts.netloc
+        # Reading the port raises for one that is no number.
+        reachable = bool(parts.hostname) and parts.port != 0
+        return parts.scheme in ("http", "https") and reachable and "@" not in parts.netloc
     except ValueError:
         return False

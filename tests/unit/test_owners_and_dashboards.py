@@ -116,10 +116,23 @@ def test_a_link_through_an_ingress(route, url):
     assert (workload.port_forward is None) == bool(url)
 
 
-def test_a_dask_link_opens_the_status_page():
+@pytest.mark.parametrize(
+    ("paths", "url"),
+    [([], "https://ray.example.test/"), (["/api"], "https://ray.example.test/"), (["/"], "")],
+)
+def test_a_default_backend_serves_the_root_of_each_rules_host(paths, url):
+    rule = {"host": "ray.example.test", "http": {"paths": [{"path": path} for path in paths]}}
+    backend = {"service": {"name": "a-head-svc", "port": {"number": 8265}}}
+    spec = {"defaultBackend": backend, "rules": [rule], "tls": [{"hosts": ["ray.example.test"]}]}
+    route = an_object("networking.k8s.io/v1", "Ingress", "in", spec=spec)
+    assert only_workload(cluster(), route).dashboard_url == url
+
+
+@pytest.mark.parametrize("path", ["/a", "/a/status"])
+def test_a_dask_link_opens_the_status_page(path):
     objects = (
         an_object("kubernetes.dask.org/v1", "DaskCluster", "a"),
-        ingress("/a", service="a-scheduler", port=8787),
+        ingress(path, service="a-scheduler", port=8787),
     )
     assert only_workload(*objects).dashboard_url == "http://ray.example.test/a/status"
 

@@ -27,6 +27,7 @@ from dwx import text
         (text.is_web_url, "https://user:secret@example.test", False),
         (text.is_web_url, "https://example.test/\nx", False),
         (text.is_web_url, "http://[", False),
+        (text.is_web_url, "http://example.test:port/", False),
     ],
 )
 def test_text(function, value, expected):

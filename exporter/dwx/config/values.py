@@ -58,7 +58,9 @@ def check_namespaces(namespaces: Collection[str]) -> None:
 
 def check_url(setting: str, url: str) -> None:
     if url and not is_web_url(url):
-        raise ValueError(f"{setting} must start with http:// or https:// and hold no spaces or password")
+        raise ValueError(
+            f"{setting} must start with http:// or https:// and a valid host, and hold no spaces or password"
+        )
 
 
 def check_url_template(setting: str, template: str, placeholders: Collection[str]) -> None:
@@ -70,4 +72,4 @@ def check_url_template(setting: str, template: str, placeholders: Collection[str
         if name not in placeholders or style or conversion:
             known = ", ".join(f"{{{placeholder}}}" for placeholder in placeholders)
             raise ValueError(f"{setting} may use only {known}.{did_you_mean(name or '', placeholders)}")
-    check_url(setting, template.format_map(dict.fromkeys(placeholders, "x")))
+    check_url(setting, template.format_map(dict.fromkeys(placeholders, "1")))

@@ -26,8 +26,8 @@ def dashboard_url(
     if is_web_url(dashboard.url) and not routes.is_internal(urlsplit(dashboard.url).hostname or ""):
         return dashboard.url
     base = routes.url_of(family.view, family.ref.namespace, dashboard)
-    # A notebook serves under its own prefix, which some routes spell out and others do not.
-    return base if not base or base.endswith(f"/{dashboard.page}") else base + dashboard.page
+    # Some routes spell out the page, such as a notebook's prefix or Dask's /status, and others do not.
+    return base and base.removesuffix(f"/{dashboard.page.rstrip('/')}/").rstrip("/") + f"/{dashboard.page}"
 
 
 def fill_template(template: str, values: Mapping[str, str]) -> str:

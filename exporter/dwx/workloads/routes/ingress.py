@@ -63,7 +63,12 @@ class Ingress(Router, frozen=True):
 
     def entries(self) -> Iterator[Entry]:
         paths = [(rule.host, path) for rule in self.spec.rules for path in rule.http.paths]
-        for rule_host, path in paths or [("", _Path(backend=self.spec.default_backend))]:
+        # The default backend gets a host's root where no path claims it.
+        taken = {host for host, path in paths if path.path == "/"}
+        hosts = [rule.host for rule in self.spec.rules] or [""]
+        default = _Path(backend=self.spec.default_backend)
+        paths += [(host, default) for host in hosts if host not in taken and default.backend.service.name]
+        for rule_host, path in paths:
             host, service = rule_host or self._address(), path.backend.service
             tls = any(covers(name, host) for each in self.spec.tls for name in each.hosts or (host,))
             port = service.port.number or service.port.name
