@@ -79,3 +79,9 @@ def test_a_wrong_setting_is_named_with_its_fix(load, text, message):
 def test_a_wrong_variable_is_blamed_rather_than_the_file(load):
     with pytest.raises(InputError, match=r"^DWX_\* variables: listen"):
         load(env={"DWX_LISTEN": "80"})
+
+
+@pytest.mark.parametrize("url", ["https://example.test/dwx?team=a", "https://example.test/#/dwx"])
+def test_an_external_url_that_no_path_can_follow_is_refused(url):
+    with pytest.raises(InputError, match="must end with its path"):
+        load_settings({"external_url": url}, {})

@@ -96,6 +96,8 @@ class Settings(Section, frozen=True):
         if self.watch_timeout < 1:
             raise ValueError("watch_timeout must be at least 1s")
         check_url("external_url", self.external_url)
+        if set("?#") & set(self.external_url):
+            raise ValueError("external_url must end with its path, since links are added to it: drop ? or #")
         check_url("prometheus", self.prometheus)
         types = self.frameworks.types
         for type_, template in self.dashboard_urls.items():
