@@ -138,3 +138,16 @@ def test_help_does_not_pay_for_heavy_imports():
     assert "serve" in run.stdout
     assert "click" in imported
     assert not imported & {"kubernetes", "flask", "urllib3", "rich"}
+
+
+@pytest.mark.parametrize(
+    ("limits", "holds"),
+    [
+        ({"cpu": "1", "memory": "2Gi"}, "1 core, 2Gi of memory"),
+        ({"cpu": "two", "memory": "2GB"}, "unknown cores, unknown memory"),
+    ],
+)
+def test_a_plan_shows_what_is_held_and_never_zero_for_unknown(limits, holds):
+    pod = a_pod("r", {"type": "ray-worker-a"}, spec={"containers": [{"resources": {"limits": limits}}]})
+    result = invoke("stop", "team-a/ray-worker-a", "--dry-run", "-f", "-", stdin=yaml.safe_dump(pod))
+    assert f"  Holds: 1 worker, {holds}" in result.stdout.splitlines()

@@ -132,8 +132,10 @@ def _show_plan(plan: Plan | None) -> None:
     workload, held = plan.workload, plan.workload.allocated
     size = [
         f"{workload.workers} worker{'' if workload.workers == 1 else 's'}",
-        f"{format_number(held.cpu or 0)} cores",
-        format_bytes(held.memory or 0),
+        "unknown cores"
+        if held.cpu is None
+        else f"{format_number(held.cpu)} core{'' if held.cpu == 1 else 's'}",
+        "unknown memory" if held.memory is None else f"{format_bytes(held.memory)} of memory",
         *(f"{format_number(count)} {resource}" for resource, count in held.gpus.items()),
     ]
     lines = [
