@@ -151,3 +151,11 @@ def test_a_plan_shows_what_is_held_and_never_zero_for_unknown(limits, holds):
     pod = a_pod("r", {"type": "ray-worker-a"}, spec={"containers": [{"resources": {"limits": limits}}]})
     result = invoke("stop", "team-a/ray-worker-a", "--dry-run", "-f", "-", stdin=yaml.safe_dump(pod))
     assert f"  Holds: 1 worker, {holds}" in result.stdout.splitlines()
+
+
+@pytest.mark.parametrize(("version", "pods", "warns"), [("7", [], True), ("7", PODS, False), ("", [], False)])
+def test_a_cluster_saved_without_its_pods_gets_a_warning(version, pods, warns):
+    metadata = {"name": "a", "resourceVersion": version}
+    cluster = {"apiVersion": "ray.io/v1", "kind": "RayCluster", "metadata": metadata}
+    result = invoke("list", "-f", "-", stdin=yaml.safe_dump_all([cluster, *pods]))
+    assert (result.exit_code, "hold no pods" in result.stderr) == (0, warns)

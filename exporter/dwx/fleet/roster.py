@@ -13,12 +13,13 @@ from dwx.fleet.cluster import Cluster
 from dwx.fleet.snapshots import watched_kinds
 from dwx.kube.client import Client
 from dwx.kube.credentials import Credentials
-from dwx.kube.files import read_manifests, warn_of_misspelt_kinds
+from dwx.kube.files import read_manifests, warn_of_missing_pods, warn_of_misspelt_kinds
 from dwx.kube.live import LiveSource
 from dwx.kube.memory import MemorySource
 from dwx.kube.source import Sink, Source
 from dwx.model.health import Health
 from dwx.model.objects import Kind, Object
+from dwx.workloads import frameworks
 
 log = logging.getLogger(__name__)
 
@@ -63,6 +64,8 @@ class Roster:
         if settings.from_file:
             manifests = read_manifests(settings.from_file)
             warn_of_misspelt_kinds(manifests, watched_kinds(settings))
+            enabled = frameworks.enabled(settings.frameworks)
+            warn_of_missing_pods(manifests, [kind for each in enabled for kind in each.kinds])
             source = MemorySource(manifests, settings)
         else:
             source = LiveSource(Client(Credentials(settings.kubeconfig, settings.context)), settings)
