@@ -7,9 +7,11 @@ import pytest
 
 from dwx.activity import monitor
 from dwx.activity.notebooks import LAST_ACTIVITY, LAST_CHECK
-from dwx.activity.verdict import verdict_of
+from dwx.activity.readings import ByPod, Readings
+from dwx.activity.verdict import judge, verdict_of
+from dwx.config.activity import Activity as Thresholds
 from dwx.errors import DwxError
-from dwx.model.activity import Evidence, Sign, Signal, Use
+from dwx.model.activity import Evidence, Sign, Signal, SignalHealth, SignalState, Use
 from dwx.model.json import time_json
 from tests.activity.kit import measure, member, pod_metrics, signs
 from tests.unit.kit import CREATED, a_pod, an_object, cluster_of
@@ -159,3 +161,27 @@ def test_a_namesake_inherits_no_verdict():
 
     assert namesake.ref in cluster.snapshot.workloads
     assert cluster.snapshot.activity.of(namesake).verdict == "unknown"
+
+
+def test_a_device_claim_that_dwx_cannot_see_is_not_idle_on_cpu_alone():
+    pod = member("a")
+    pod["spec"]["resourceClaims"] = [{"name": "gpu", "resourceClaimName": "unseen"}]
+
+    assert measure(cluster_of(pod, pod_metrics("a", "0"))).verdict == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("resource", "state", "verdict"),
+    [
+        ("nvidia.com/gpu", SignalState.OK, "unknown"),
+        ("nvidia.com/gpu", SignalState.ABSENT, "idle"),
+        ("amd.com/gpu", SignalState.OK, "idle"),
+    ],
+)
+def test_a_quiet_probe_does_not_speak_for_gpus_that_dcgm_has_missed(resource, state, verdict):
+    [workload] = cluster_of(member("a", limits={resource: "1"})).snapshot.workloads.values()
+    readings = Readings(
+        gpu=ByPod(SignalHealth(state)), probes={workload.ref: [Evidence(Signal.RAY, Sign.QUIET, "")]}
+    )
+
+    assert judge(workload, readings, Thresholds(), 0).verdict == verdict

@@ -12,6 +12,7 @@ from dwx.text import format_duration, format_number
 
 _HEADS = ("head", "scheduler")
 _CULLER_STALE_AFTER = 3600
+_MEASURED_BY_DCGM = "nvidia.com/"
 _WHY_NO_CPU = {
     SignalState.ABSENT: "no metrics-server",
     SignalState.FORBIDDEN: "dwx may not read metrics.k8s.io",
@@ -25,10 +26,12 @@ def judge(workload: Workload, readings: Readings, thresholds: Thresholds, now: f
     uses = {pod.name: use for pod, _ in members if (use := _use_of(pod, readings.cpu))}
     peaks = {pod.name: readings.gpu.pods.get((pod.namespace, pod.name), ()) for pod, _ in members}
     evidence = [_cpu(members, uses, readings.cpu.health.state, thresholds)]
-    holds_gpus = bool(workload.allocated.gpus)
-    needed = [pod.name for pod, _ in members if _has_gpus(pod, workload)] if holds_gpus else []
+    needed = [pod.name for pod, _ in members if _has_gpus(pod, workload)]
+    # A claim that dwx cannot see may well be for a GPU.
+    holds_gpus = bool(workload.allocated.gpus or needed)
     if holds_gpus or any(peaks.values()):
-        evidence.append(_gpu(needed, peaks, readings.gpu.health.state, thresholds))
+        expected = any(resource.startswith(_MEASURED_BY_DCGM) for resource in workload.allocated.gpus)
+        evidence.append(_gpu(needed, peaks, readings.gpu.health.state, thresholds, expected=expected))
     if notebook := readings.notebooks.get(workload.ref):
         evidence.append(_notebook(notebook, thresholds, now))
     evidence += readings.probes.get(workload.ref, ())
@@ -87,12 +90,22 @@ def _working(members: Sequence[Member], uses: dict[str, Use], limits: Thresholds
 
 
 def _gpu(
-    needed: Sequence[str], peaks: dict[str, Sequence[float]], state: SignalState, limits: Thresholds
+    needed: Sequence[str],
+    peaks: dict[str, Sequence[float]],
+    state: SignalState,
+    limits: Thresholds,
+    *,
+    expected: bool,
 ) -> Evidence:
+    """`expected`: where the DCGM exporter runs, it should have series for these pods."""
     every = [peak * 100 for each in peaks.values() for peak in each]
     if not every:
-        sign = Sign.FAILED if state is SignalState.FAILED else Sign.NONE
-        return Evidence(Signal.GPU, sign, _WHY_NO_GPU.get(state, "no DCGM series for its pods"))
+        missed = state is SignalState.FAILED or (state is SignalState.OK and expected)
+        return Evidence(
+            Signal.GPU,
+            Sign.FAILED if missed else Sign.NONE,
+            _WHY_NO_GPU.get(state, "no DCGM series for its pods"),
+        )
     highest = f"{format_number(max(every), 1)}%"
     if working := sum(round(peak, 6) > limits.quiet_gpu_percent for peak in every):
         return Evidence(
