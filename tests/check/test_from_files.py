@@ -186,6 +186,16 @@ def lws(groups, size):
     return manifest("leaderworkerset.x-k8s.io/v1", "LeaderWorkerSet", spec, "gpus")
 
 
+def sized(**resources):
+    return torch(template(containers=[container(resources=resources)], **TOLERATED))
+
+
+def shrinkable(pod, parallelism, fewest):
+    body = manifest("batch/v1", "Job", {"parallelism": parallelism, "template": pod}, "gpus")
+    body["metadata"]["annotations"] = {"kueue.x-k8s.io/job-min-parallelism": str(fewest)}
+    return body
+
+
 GPU_FLAVOR = {"nodeLabels": {"pool": "gpu"}, "tolerations": [TAINT]}
 OPERATOR_DOWN = an_object(
     "apps/v1", "Deployment", "training-operator", namespace="kubeflow", spec={"replicas": 0}
@@ -321,6 +331,56 @@ CASES = {
         None,
         "",
     ),
+    "a flavor that is unseen may too": (
+        torch(template(gpus=1), queue="gpus"),
+        queues(flavor=GPU_FLAVOR)[1:],
+        "unknown",
+        None,
+        "its queue's flavor",
+    ),
+    "Kueue may shrink the Job": (
+        shrinkable(template(gpus=1), 8, 2),
+        queues(flavor=GPU_FLAVOR),
+        "not now",
+        "ExceedsMaxQuota",
+        "Part of it",
+    ),
+    "but not far enough": (
+        shrinkable(template(gpus=1), 8, 5),
+        queues(flavor=GPU_FLAVOR),
+        "never",
+        "ExceedsMaxQuota",
+        "",
+    ),
+    "the quota counts what it leaves out": (
+        torch(),
+        [quota(**{"limits.memory": "9Gi", "limits.cpu": 9})],
+        "unknown",
+        None,
+        "without limits.memory,",
+    ),
+    "a request above its limit": (
+        sized(requests={"cpu": 2}, limits={"cpu": 1}),
+        [],
+        "never",
+        "InvalidSpec",
+        "may not exceed",
+    ),
+    "a device's request below its limit": (
+        sized(requests={GPU: 1}, limits={GPU: 2}),
+        [],
+        "never",
+        "InvalidSpec",
+        "must be equal",
+    ),
+    "nodeName bypasses taints": (torch(template(nodeName="gpu-1")), [], "now", None, ""),
+    "a pod names no real node": (
+        manifest("v1", "Pod", template(nodeName="gpu-9")["spec"]),
+        [],
+        "never",
+        "NoMatchingNode",
+        "",
+    ),
     "the flavor's nodes do not exist": (
         torch(queue="gpus"),
         queues(flavor={"nodeLabels": {"pool": "x"}}),
@@ -392,6 +452,27 @@ def test_verdicts(check, manifests, cluster, verdict, reason, words):
 
     assert (report["verdict"], report["reason"]) == (verdict, reason), report["summary"]
     assert words in f"{report['summary']} {report['fix']}"
+
+
+@pytest.mark.parametrize(("queue", "replicas"), [("gpu", 1), ("gpus", 5)])
+def test_a_queues_refusal_is_not_blamed_on_the_nodes_too(check, queue, replicas):
+    report = check(torch(template(gpus=1), replicas, queue=queue), cluster=queues(flavor=GPU_FLAVOR))
+
+    assert [each["name"] for each in report["checks"] if each["verdict"] == "never"] == ["queue"]
+
+
+@pytest.mark.parametrize(
+    ("body", "warning"),
+    [
+        (sized(requests={GPU: 1}), "put it under limits"),
+        (sized(limits={"memory": "512m"}), "Mi or Gi"),
+        (manifest("ray.io/v1", "RayCluster", ray_spec(template()) | {"suspend": True}), "resumed"),
+    ],
+)
+def test_what_would_surely_surprise_is_warned_of(check, body, warning):
+    [said] = check(body)["warnings"]
+
+    assert warning in said
 
 
 def test_each_role_is_told_each_pools_rule(check):

@@ -11,11 +11,12 @@ from dwx.diagnosis.preflight import admission, quotas
 from dwx.diagnosis.preflight.admission import Caller, Rehearsal
 from dwx.diagnosis.preflight.batch import Batch, Contents
 from dwx.diagnosis.preflight.contents import ContentsReader
-from dwx.diagnosis.preflight.layout import misplaced
+from dwx.diagnosis.preflight.layout import is_suspended, misplaced
 from dwx.diagnosis.preflight.overlay import Overlay
 from dwx.diagnosis.preflight.placement import Placer
 from dwx.diagnosis.preflight.pool import recipe_for
 from dwx.diagnosis.preflight.report import Check, Draft, Landing, Report
+from dwx.diagnosis.preflight.resources import note_bad_resources
 from dwx.diagnosis.resource_quota import RESOURCE_QUOTA
 from dwx.diagnosis.verdict import Verdict
 from dwx.diagnosis.wording import cannot_see
@@ -49,6 +50,9 @@ class Checker:
         if self._caller and self._caller.problem:
             return _report(draft, [self._caller.check], [], found)
         batches = [self._as_admitted(obj, batch, said) for batch in _named(found.batches)]
+        note_bad_resources((each for batch in batches for each in batch.roles), found)
+        if is_suspended(draft.body) and not any(batch.queue for batch in batches):
+            found.warnings.append("It sets suspend and has no queue, so it starts only once it is resumed.")
         checks = self._admission(draft, batches, said, found)
         if found.unseen:  # So far, only pods that dwx could not work out.
             checks.append(Check("pods", Verdict.UNKNOWN, " ".join(dict.fromkeys(found.unseen))))

@@ -46,6 +46,7 @@ _CREATES: dict[Kind[Object], tuple[Kind[Object], ...]] = {
 _HANDS_LABELS_DOWN = (notebook.NOTEBOOK, kserve.INFERENCE_SERVICE, dask.DASK_CLUSTER, dask.DASK_JOB)
 _QUEUED_AS_PODS = (notebook.NOTEBOOK, kserve.INFERENCE_SERVICE)
 _PARAMETER = re.compile(r"\{\{|\$\{")
+_MIN_PARALLELISM = "kueue.x-k8s.io/job-min-parallelism"
 _DEEPEST = 4
 
 
@@ -80,6 +81,8 @@ class ContentsReader:
             roles = tuple(each._replace(replicas=max(1, each.replicas)) for each in roles)
         if obj.kind in _QUEUED_AS_PODS or (obj.kind is JOB and not queue):
             least = tuple(each._replace(replicas=1) for each in roles)
+        elif obj.kind is JOB and (fewest := obj.tag(_MIN_PARALLELISM)).isdecimal() and len(fewest) < 10:
+            least = tuple(each._replace(replicas=min(each.replicas, int(fewest))) for each in roles)
         elif isinstance(obj, lws.LeaderWorkerSet) and (groups := obj.spec.replicas):
             least = tuple(each._replace(replicas=each.replicas // groups) for each in roles)
         borrows = isinstance(obj, kuberay.RayJob) and obj.borrowed_cluster
@@ -99,7 +102,7 @@ class ContentsReader:
 
     def _pod_sets(self, obj: Object) -> tuple[PodSet, ...]:
         if isinstance(obj, Pod):
-            return (PodSet(job.WORKER._replace(name="pod", group=None), 1, obj.shape),)
+            return (PodSet(job.WORKER._replace(name="pod", group=None), 1, _with_its_node(obj)),)
         if isinstance(obj, Job):  # Any Job can be checked, though not every one is a workload.
             return (PodSet(job.WORKER, job.pods_at_once(obj.spec), obj.spec.template.shape),)
         if isinstance(obj, trainer.TrainJob):
@@ -193,6 +196,11 @@ class ContentsReader:
         self._found.unseen.append(f"A parameter chooses the nodes of {pods.name}, so dwx cannot tell which.")
         shape = shape_of(changed(spec, node_selector=selector))
         return pods._replace(shape=shape.placed(terms=()) if open_terms else shape)
+
+
+def _with_its_node(pod: Pod) -> Shape:
+    """A pod's shape leaves the node out, so that pods on different nodes can share it."""
+    return shape_of(changed(pod.shape.spec, node_name=pod.node)) if pod.node else pod.shape
 
 
 def _with_labels(pod_sets: tuple[PodSet, ...], obj: Object, body: Body) -> list[Pods]:

@@ -41,6 +41,12 @@ def labels_in(holder: Any) -> dict[str, str]:
     return {str(key): str(value) for key, value in labels.items()} if isinstance(labels, dict) else {}
 
 
+def is_suspended(body: Body) -> bool:
+    return any(
+        each.get("suspend") is True for path, each in mappings(body) if path in ("spec", "spec.runPolicy")
+    )
+
+
 def places_in(body: Body) -> list[str]:
     """The paths at which a nodeSelector takes effect."""
     places = list(_places(body))

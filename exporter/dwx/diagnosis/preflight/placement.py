@@ -40,7 +40,10 @@ class Placer:
 
     def as_created(self, namespace: str, pods: Pods) -> Shape:
         default_pool = default_pool_of(self.view, namespace, self.settings)
-        return default_pool.applied_to(pods.shape, pods.labels) if default_pool else pods.shape
+        shape = default_pool.applied_to(pods.shape, pods.labels) if default_pool else pods.shape
+        # A pod that names its node bypasses the scheduler, which alone heeds NoSchedule.
+        bypass = Toleration(operator="Exists", effect="NoSchedule")
+        return shape.placed(tolerations=(bypass,)) if shape.spec.node_name else shape
 
     def place(self, namespace: str, batch: Batch) -> list[tuple[Landing, Check]]:
         shapes = [self.as_created(namespace, each) for each in batch.roles]
@@ -132,7 +135,7 @@ class Placer:
             advice += ", which a cluster that runs the ExtendedResourceToleration plugin adds by itself"
         fix = Fix(f"{advice}:", as_yaml({"tolerations": tolerations_for(pool.taints)}))
         if unseen_source:
-            summary = f"{check.summary} Yet {unseen_source}, which dwx cannot see, may add the toleration."
+            summary = f"{check.summary} Yet {unseen_source}, which dwx does not know, may add the toleration."
             return Check("nodes", Verdict.UNKNOWN, summary, fix)
         return replace(check, fix=fix)
 

@@ -9,10 +9,11 @@ from dwx.diagnosis.queue_route import QueueFit, Route
 from dwx.diagnosis.quota import requests_from
 from dwx.diagnosis.resource_quota import RESOURCE_QUOTA, judge_resource_quotas
 from dwx.diagnosis.verdict import Verdict
-from dwx.diagnosis.wording import kubectl
+from dwx.diagnosis.wording import kubectl, listing
 from dwx.model.diagnosis import Fix, Reason
 from dwx.model.kueue import DEFAULT_QUEUE, LOCAL_QUEUE, RESOURCE_FLAVOR
 from dwx.model.objects import Object
+from dwx.model.podspec import Container
 from dwx.model.view import View
 from dwx.workloads.frameworks.kuberay import RayCluster, RayJob
 
@@ -49,11 +50,16 @@ def queue_check(view: View, namespace: str, batch: Batch) -> tuple[Check, Batch]
         )
     else:
         check = Check("queue", Verdict.UNKNOWN, " ".join(route.unseen))
-        batch = replace(batch, unseen_source="its queue's flavor")
     if answer.verdict is Verdict.NEVER and batch.least:
         answer = _judge(route, batch.least)
         if answer.verdict is not Verdict.NEVER:
             check = replace(check, verdict=Verdict.NOT_NOW, summary=check.summary + _IN_PART)
+    assigned = [name for names in answer.flavors.values() for name in names]
+    unassigned = answer.verdict is not Verdict.NOW and any(
+        each.name not in answer.flavors for each in batch.roles if each.replicas
+    )
+    if unassigned or not all(view.get(RESOURCE_FLAVOR, "", name) for name in assigned):
+        batch = replace(batch, unseen_source="its queue's flavor")
     roles = (_in_flavors(view, each, answer.flavors.get(each.name, ())) for each in batch.roles)
     return check, replace(batch, roles=tuple(roles))
 
@@ -75,11 +81,10 @@ def resource_quota_check(view: View, namespace: str, batch: Batch) -> Check | No
         return None
     verdict, evidence = judge_resource_quotas(view, namespace, (each.pod_set for each in batch.roles))
     if not evidence:
-        return (
-            Check("quota", verdict, "The namespace's ResourceQuotas leave room for it.")
-            if verdict is Verdict.NOW
-            else None
-        )
+        if verdict is not Verdict.NOW:
+            return None
+        room = Check("quota", verdict, "The namespace's ResourceQuotas leave room for it.")
+        return next(_doubts(view, namespace, batch), room)
     summary = f"The ResourceQuota {evidence[0].name} would refuse its pods: {evidence[0].message}."
     if verdict is Verdict.NEVER and batch.least:
         least, _ = judge_resource_quotas(view, namespace, (each.pod_set for each in batch.least))
@@ -89,6 +94,31 @@ def resource_quota_check(view: View, namespace: str, batch: Batch) -> Check | No
         "Ask for less, or have the quota raised:", kubectl("describe", "resourcequotas", namespace=namespace)
     )
     return Check("quota", verdict, summary, fix, Reason.RESOURCE_QUOTA, tuple(evidence))
+
+
+def _doubts(view: View, namespace: str, batch: Batch) -> Iterator[Check]:
+    """A quota on CPU or memory refuses a container that does not state them."""
+    containers = [
+        each for pods in batch.roles for each in pods.shape.spec.init_containers + pods.shape.spec.containers
+    ]
+    for quota in view.all(RESOURCE_QUOTA, namespace):
+        if quota.spec.scopes or quota.spec.scope_selector:
+            summary = f"dwx does not model the scopes of the ResourceQuota {quota.name}."
+            yield Check("quota", Verdict.UNKNOWN, summary)
+        elif unstated := [key for key in quota.hard if not all(_states(each, key) for each in containers)]:
+            summary = (
+                f"The ResourceQuota {quota.name} refuses pods without {listing(unstated)}, "
+                "which it leaves out, unless a LimitRange gives a default."
+            )
+            limit_ranges = kubectl("describe", "limitranges", namespace=namespace)
+            fix = Fix("Set these on every container, or look for the default:", limit_ranges)
+            yield Check("quota", Verdict.UNKNOWN, summary, fix)
+
+
+def _states(container: Container, key: str) -> bool:
+    side, _, resource = key.rpartition(".")
+    stated = container.resources.limits if side == "limits" else container.requests
+    return resource not in ("cpu", "memory") or resource in stated
 
 
 def ray_restrictions(obj: Object) -> Iterator[str]:
