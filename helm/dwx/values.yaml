@@ -92,6 +92,7 @@ serviceMonitor:
   enabled: false
   labels: {}
   interval: 30s
+  # Cut to the interval where that is shorter.
   scrapeTimeout: 25s
   relabelings: []
   metricRelabelings: []

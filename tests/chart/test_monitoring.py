@@ -99,3 +99,9 @@ def test_scrape_annotations_name_the_port():
     [port] = pod["spec"]["containers"][0]["ports"]
     assert pod["metadata"]["annotations"]["prometheus.io/scrape"] == "true"
     assert pod["metadata"]["annotations"]["prometheus.io/port"] == str(port["containerPort"])
+
+
+@pytest.mark.parametrize(("interval", "timeout"), [("15s", "15s"), ("30s", "25s"), ("1m5s", "25s")])
+def test_the_scrape_timeout_never_exceeds_the_interval(interval, timeout):
+    monitor = render({"serviceMonitor": {"enabled": True, "interval": interval}}).one("ServiceMonitor")
+    assert monitor["spec"]["endpoints"][0]["scrapeTimeout"] == timeout

@@ -106,3 +106,12 @@ Non-empty when the cluster is known to lack an API: (list $ "group/version/Kind"
 {{- fail (printf "The chart has no %s. That folder is a symbolic link: use a packaged chart, or a full clone with core.symlinks=true." (last .)) }}
 {{- end }}
 {{- end }}
+
+{{/* A duration such as 1m30s, in seconds. */}}
+{{- define "dwx.seconds" -}}
+{{- $total := 0 }}
+{{- range regexFindAll "[0-9]+[smhd]" . -1 }}
+{{- $total = add $total (mul (regexFind "[0-9]+" . | atoi) (get (dict "s" 1 "m" 60 "h" 3600 "d" 86400) (trunc -1 .))) }}
+{{- end }}
+{{- $total }}
+{{- end }}

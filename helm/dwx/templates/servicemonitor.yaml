@@ -11,7 +11,9 @@ spec:
       # Keeps each workload's own namespace.
       honorLabels: true
       interval: {{ $monitor.interval }}
-      scrapeTimeout: {{ $monitor.scrapeTimeout }}
+      {{- /* The operator drops a ServiceMonitor whose timeout is longer than its interval. */}}
+      {{- $tooLong := gt (include "dwx.seconds" $monitor.scrapeTimeout | int) (include "dwx.seconds" $monitor.interval | int) }}
+      scrapeTimeout: {{ ternary $monitor.interval $monitor.scrapeTimeout $tooLong }}
       {{- with $monitor.relabelings }}
       relabelings: {{- toYaml . | nindent 8 }}
       {{- end }}
