@@ -19,6 +19,7 @@ from tests.check.scene import (
     template,
     torch,
 )
+from tests.support.kubelet import node
 from tests.support.tools import UPSTREAM
 from tests.unit.kit import a_pod, an_object, invoke
 
@@ -197,6 +198,8 @@ def shrinkable(pod, parallelism, fewest):
 
 
 GPU_FLAVOR = {"nodeLabels": {"pool": "gpu"}, "tolerations": [TAINT]}
+STOPPED = queues(flavor=GPU_FLAVOR)
+STOPPED[1]["spec"]["stopPolicy"] = "Hold"
 OPERATOR_DOWN = an_object(
     "apps/v1", "Deployment", "training-operator", namespace="kubeflow", spec={"replicas": 0}
 )
@@ -381,6 +384,15 @@ CASES = {
         "NoMatchingNode",
         "",
     ),
+    "the queue is stopped": (
+        torch(template(gpus=1), queue="gpus"),
+        STOPPED,
+        "not now",
+        "QueueInactive",
+        "stopPolicy",
+    ),
+    "and too small once it opens": (torch(ON_GPUS, 2, queue="gpus"), STOPPED, "never", "ExceedsMaxQuota", ""),
+    "a misspelt device": (sized(limits={f"{GPU}s": 1}), [], "never", "TooLargeForAnyNode", "device plugin"),
     "the flavor's nodes do not exist": (
         torch(queue="gpus"),
         queues(flavor={"nodeLabels": {"pool": "x"}}),
@@ -501,6 +513,15 @@ def test_a_pool_at_zero_is_not_now(check):
     assert report["pool"]["tolerations"] == [{"key": "big", "operator": "Exists", "effect": "NoSchedule"}]
     assert check(torch(pod))["verdict"] == "never"
     assert check(torch(template(nodeSelector={"cloud.google.com/gke-nodepool": "x"})))["verdict"] == "not now"
+
+
+def test_a_clouds_gpu_pool_may_be_at_zero(check):
+    nodes = [node("only", cpu="8", labels={"cloud.google.com/gke-nodepool": "default"})]
+    on_gpus = template(gpus=1, nodeSelector={"cloud.google.com/gke-accelerator": "nvidia-l4"})
+
+    assert check(torch(on_gpus), nodes=nodes)["verdict"] == "not now"
+    assert check(torch(template(cpu=999)), nodes=nodes)["verdict"] == "never"
+    assert check(torch(on_gpus), nodes=NODES[:2])["verdict"] == "never"
 
 
 def test_a_group_with_no_replicas_only_warns(check):

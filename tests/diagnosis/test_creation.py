@@ -191,3 +191,10 @@ def test_no_pods_and_no_word_is_starting_at_first_and_then_unknown_rather_than_a
     assert found.reason == "Unknown"
     assert "found no KubeRay operator" in found.unseen[-1]
     assert reason_of(TRAIN, diagnosis={"start_grace": "9999d"}, **LIVE) is None
+
+
+@pytest.mark.parametrize(("asked", "advice"), [("8", "Stop something else"), ("8500m", "One pod alone")])
+def test_stopping_others_is_advised_only_where_it_would_help(asked, advice):
+    message = OVER.replace("requests.cpu=1", f"requests.cpu={asked}")
+
+    assert advice in diagnosis_of(TRAIN, warning(TRAIN, "FailedCreate", message)).fix.advice

@@ -52,6 +52,17 @@ CREATING = worker(waiting("ContainerCreating"))
     ("container", "reason", "words"),
     [
         (waiting("ErrImagePull"), "ImagePull", "example.test/app:1"),
+        (
+            waiting("ErrImagePull", 'pull "example.test/authorizer:403": not found'),
+            "ImagePull",
+            "name and tag",
+        ),
+        (
+            waiting("CrashLoopBackOff", lastState={"terminated": {"reason": "StartError"}}),
+            "CrashLoop",
+            "its command",
+        ),
+        (waiting("RunContainerError", "executable file not found"), "CrashLoop", "its command"),
         (waiting("InvalidImageName"), "ImagePull", "describe"),
         (waiting("ImagePullBackOff", "401 Unauthorized"), "ImagePull", "imagePullSecrets"),
         (

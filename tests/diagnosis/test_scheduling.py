@@ -111,6 +111,7 @@ def test_a_rule_that_is_not_modelled_is_reported_as_such():
         (f"1 Insufficient {GPU}, 1 node(s) had untolerated taint(s)", "InsufficientResources"),
         ("2 node(s) didn't match Pod's node affinity/selector", "NoMatchingNode"),
         ("2 node(s) had untolerated taint {sku: gpu}", "UntoleratedTaint"),
+        ("2 node(s) had untolerated taint {node.kubernetes.io/unreachable: }", "Unschedulable"),
         (
             "1 node(s) didn't match Pod's node affinity/selector, 1 node(s) had untolerated taint(s)",
             "Unschedulable",
@@ -269,3 +270,24 @@ def test_pods_of_no_workload_take_room_too():
 
     assert fit(*NODES, *others, asks={GPU: 1}, **ON_GPUS).verdict is Verdict.NOW
     assert fit(*NODES, *others, asks={GPU: 2}, **ON_GPUS).rule is Rule.ROOM
+
+
+@pytest.mark.parametrize(
+    ("others", "preemption", "reason"),
+    [
+        ("had untolerated taint(s)", "2 Preemption is not helpful for scheduling", "TooLargeForAnyNode"),
+        ("were unschedulable", "2 Preemption is not helpful for scheduling", "InsufficientResources"),
+        (
+            "had untolerated taint(s)",
+            "1 No preemption victims found for incoming pod, 1 Preemption is not helpful for scheduling",
+            "InsufficientResources",
+        ),
+    ],
+)
+def test_without_the_nodes_the_word_on_preemption_tells_too_large_from_full(others, preemption, reason):
+    message = (
+        f"0/2 nodes are available: 1 Insufficient {GPU}, 1 node(s) {others}. "
+        f"no new claims to deallocate, preemption: 0/2 nodes are available: {preemption}."
+    )
+
+    assert diagnosis_of(*TRAIN, unschedulable(message=message)).reason == reason

@@ -136,7 +136,8 @@ class Autoscaling:
                 hint = did_you_mean(name, known).rstrip()
                 detail = guess.format(f"{key}={name}") + (f".{hint}" if hint else "")
                 yield PoolFit(name, key, Rule.EMPTY, detail, certain=False)
-        if self.undeclared and lacking and not named:
+        may_grow = self.undeclared or any(each.label in self.uncertain_labels for each in present)
+        if may_grow and lacking and not named:
             yield PoolFit("(unknown)", "", Rule.EMPTY, guess.format(listing(lacking)), certain=False)
 
 

@@ -18,11 +18,14 @@ _PULL_FAILURES = frozenset(
     | {"RegistryUnavailable", "SignatureValidationFailed"}
 )
 _STARTING = ("", "ContainerCreating", "PodInitializing")
+_NEVER_RAN = ("StartError", "ContainerCannotRun", "RunContainerError")
 _MISSING = re.compile(r'(secret|configmap)s? "([^"]+)" not found', re.IGNORECASE)
 _MISSING_KEY = re.compile(
     r"couldn't find key \S+ in (?:Secret|ConfigMap) \S+|references non-existent \w+ key: \S+"
 )
 _DENIED = re.compile(r"unauthorized|authoriz|denied|forbidden|\b40[13]\b", re.IGNORECASE)
+_NAMES = re.compile(r"(?<!\S)\S*(?:/|\w:\w)\S*")
+"""Images and addresses, which may be called anything."""
 _SETUP_FAILURES = ("FailedMount", "FailedAttachVolume", "FailedMapVolume", "FailedCreatePodSandBox")
 _EVENTS_REPEAT_WITHIN = 600
 _MORE_THAN_A_BLIP = 3
@@ -49,7 +52,9 @@ def _fatal_exit(pod: Pod, status: ContainerStatus) -> StateDetail | None:
     """How the container last ended, if it is down because of that. One that has recovered is not."""
     state, last = status.state, status.last_state.terminated
     if state.waiting:
-        return (last or state.waiting) if state.waiting.reason == "CrashLoopBackOff" else None
+        # A command that cannot be run shows each of these in turn.
+        looping = state.waiting.reason in ("CrashLoopBackOff", "RunContainerError")
+        return (last or state.waiting) if looping else None
     if ended := state.terminated:
         repeated = ended.exit_code and status.restart_count and not pod.finished
         return ended if repeated or ended.reason == "OOMKilled" else None
@@ -76,7 +81,8 @@ def _image_pull(case: Case, pod: Pod, who: str, status: ContainerStatus, waiting
         "Check the image's name and tag, and that the nodes can reach its registry:",
         kubectl_on("describe", pod.ref),
     )
-    if any(_DENIED.search(text) for text in (waiting.message, *(each.message for each in events))):
+    answers = (_NAMES.sub("", text) for text in (waiting.message, *(each.message for each in events)))
+    if any(map(_DENIED.search, answers)):
         fix = Fix(
             "The registry denies access. Check the image's name, and give the pod's spec a pull secret:",
             as_yaml({"imagePullSecrets": [{"name": "REGISTRY_SECRET"}]}),
@@ -104,6 +110,10 @@ def _out_of_memory(pod: Pod, who: str, status: ContainerStatus, exit_: StateDeta
 
 
 def _crash(pod: Pod, who: str, status: ContainerStatus, exit_: StateDetail) -> Diagnosis:
+    if exit_.reason in _NEVER_RAN:  # It has no log to read.
+        fix = Fix("Correct its command or mounts, as the message says:", kubectl_on("describe", pod.ref))
+        summary = f"{who} cannot stay up: the command of the container {status.name} cannot be run."
+        return Diagnosis(Reason.CRASH_LOOP, summary, (_said(pod, status, exit_),), fix)
     previous = () if status.state.terminated else ("--previous",)
     logs = kubectl("logs", pod.name, "-c", status.name, *previous, namespace=pod.namespace)
     code = f", with exit code {exit_.exit_code}" if exit_.exit_code else ""

@@ -13,6 +13,7 @@ from dwx.model.core import DEPLOYMENT, EVENT, NAMESPACE, Deployment
 from dwx.model.diagnosis import Diagnosis, Evidence, Fix, Reason
 from dwx.model.objects import seconds
 from dwx.model.pod import POD
+from dwx.model.quantity import parse_quantity
 from dwx.workloads.appwrapper import wrapper_of
 from dwx.workloads.frameworks.kuberay import RayJob
 
@@ -181,8 +182,23 @@ def _over_quota(case: Case, match: re.Match[str], said: Evidence) -> Diagnosis:
         "Stop something else in the namespace, ask for less, or have the quota raised:",
         f"{show}\ndwx list -n {case.namespace}",
     )
+    if _above_the_limit(match[3] or "", match[5] or ""):
+        fix = Fix("One pod alone is above the limit. Ask for less, or have the quota raised:", show)
     summary = f"The namespace's ResourceQuota {name} refuses its pods{figures}."
     return Diagnosis(Reason.RESOURCE_QUOTA, summary, tuple(evidence), fix)
+
+
+def _above_the_limit(requested: str, limited: str) -> bool:
+    """Both are lists such as `requests.cpu=1,pods=1`."""
+    asked, limits = (
+        dict(each.partition("=")[::2] for each in text.split(",")) for text in (requested, limited)
+    )
+    try:
+        return any(
+            parse_quantity(asked[name]) > parse_quantity(limits[name]) for name in asked.keys() & limits
+        )
+    except ValueError:
+        return False
 
 
 def _outage(case: Case) -> Diagnosis | None:

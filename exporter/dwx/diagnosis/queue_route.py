@@ -72,17 +72,19 @@ class Route:
 
     def judge(self, requests: list[Request]) -> QueueFit:
         """Whether the queue would admit these pod sets, before any of them is submitted."""
-        if fault := self.fault() or self.shut_out():
-            held = fault.reason is Reason.QUEUE_INACTIVE and any(map(_held, (self.local, self.cluster)))
-            return QueueFit(Verdict.NOT_NOW if held else Verdict.NEVER, fault)
+        fault = self.fault()
+        held = fault and fault.reason is Reason.QUEUE_INACTIVE and any(map(_held, (self.local, self.cluster)))
+        # A stopped queue will be opened again, so what would stand in the way then still counts.
+        if lasting := (None if held else fault) or self.shut_out():
+            return QueueFit(Verdict.NEVER, lasting)
         if not self.cluster:
-            return QueueFit(Verdict.UNKNOWN)
+            return QueueFit(Verdict.NOT_NOW if held else Verdict.UNKNOWN, fault)
         model = QuotaModel(self.view, self.cluster)
         ever, now = model.assign(requests), model.assign(requests, now=True)
         if ever.refusals:
             return QueueFit(Verdict.NEVER, self.refused(ever.refusals[0]))
-        if now.refusals:
-            return QueueFit(Verdict.NOT_NOW, self.refused(now.refusals[0]), ever.flavors)
+        if held or now.refusals:
+            return QueueFit(Verdict.NOT_NOW, fault or self.refused(now.refusals[0]), ever.flavors)
         return QueueFit(Verdict.NOW, None, now.flavors)
 
     def refused(self, refusal: Refusal) -> Diagnosis:

@@ -36,6 +36,9 @@ _VOLUME = re.compile(
 )
 _MISSING_CLAIM = re.compile(r'persistentvolumeclaim "([^"]+)" not found')
 _COUNTED = re.compile(r"(?:: |, )\d+ ([^,]+)")
+# The scheduler says this of all nodes only when none would do even if it were empty.
+_NO_NODE_WOULD_DO = re.compile(r"preemption: 0/(\d+) nodes are available: \1 Preemption is not helpful")
+_NODE_IN_TROUBLE = re.compile(r"taint \{node\.(?:cloudprovider\.)?kubernetes\.io/|were unschedulable")
 _KUEUE_GATES = "kueue.x-k8s.io/"
 _POOLS_SHOWN = 50
 _COST_OF_A_POOL = 5
@@ -114,7 +117,7 @@ def cause_of(shape: Shape, result: Fit, nodes: NodeIndex) -> Diagnosis | None:
         clause = f"it waits for the autoscaler to add a node to pool {closest.pool}"
     elif reason is Reason.NO_MATCHING_NODE:
         clause = f"no node matches {_constraints(shape)}"
-    fix = _FIXES[reason](shape, closest, nodes)
+    fix = (_fix_lacking if closest.lacks_resource else _FIXES[reason])(shape, closest, nodes)
     # Devices usually sit behind a taint, so a pod that lacks the toleration sees only nodes without any.
     behind_taint = next((each for each in result.pools if each.large_enough), None)
     if closest.rule is Rule.SIZE and behind_taint:
@@ -128,7 +131,8 @@ def cause_of(shape: Shape, result: Fit, nodes: NodeIndex) -> Diagnosis | None:
 
 def _constraints(shape: Shape) -> str:
     selector = expressions_text(as_expressions(shape.spec.node_selector))
-    parts = [f"the node selector {selector}"] if selector else []
+    parts = [f"the nodeName {shape.spec.node_name}"] if shape.spec.node_name else []
+    parts += [f"the node selector {selector}"] if selector else []
     return " and ".join(parts + ([f"the required affinity {terms_text(shape.terms)}"] if shape.terms else []))
 
 
@@ -140,7 +144,17 @@ def _fix_selector(shape: Shape, closest: PoolFit, nodes: NodeIndex) -> Fix:
             advice = f"No node has {key}={value}. Did you mean {close[0]!r}? In the pod template's spec:"
             return Fix(advice, as_yaml({"nodeSelector": selector | {key: close[0]}}))
     keys = dict.fromkeys([*selector, *(each.key for term in shape.terms for each in term.match_expressions)])
+    if not keys:
+        return Fix("Name a node that exists:", kubectl("get", "nodes"))
     return Fix("Ask for labels that some node has:", kubectl("get", "nodes", "-L", ",".join(keys)))
+
+
+def _fix_lacking(shape: Shape, closest: PoolFit, nodes: NodeIndex) -> Fix:
+    return Fix(
+        "Check the resource's name, and choose a pool that has it. If these nodes should have it, "
+        "their device plugin is down. This shows what each node offers:",
+        kubectl("get", "nodes", "-o", "custom-columns=NAME:.metadata.name,OFFERS:.status.allocatable"),
+    )
 
 
 def tolerations_for(taints: Iterable[Taint]) -> list[dict[str, str]]:
@@ -255,21 +269,27 @@ def _by_message(pod: Pod, message: str, result: Fit) -> Diagnosis:
         Reason.UNSCHEDULABLE,
         f"the scheduler reports {listing(other or counted) or message or 'no cause'}",
     )
-    if short and not other:
+    # With the nodes in sight the model has spoken. And those that are in trouble may come back.
+    conclusive = bool(counted) and not result.sees_nodes and not _NODE_IN_TROUBLE.search(message)
+    advice = "Loosen the rule that the scheduler names, or wait for room:"
+    if short and not other and conclusive and _NO_NODE_WOULD_DO.search(message):
+        reason, advice = Reason.TOO_LARGE_FOR_ANY_NODE, "Ask for less in each pod, or choose another pool:"
+        clause = f"no node that it may use has enough {listing(short, 'or')}, even when empty"
+    elif short and not other:
         reason, clause = (
             Reason.INSUFFICIENT_RESOURCES,
             f"the scheduler finds no node with enough {listing(short)} free",
         )
-    elif counted and not result.sees_nodes and all("affinity/selector" in each for each in counted):
+    elif conclusive and all("affinity/selector" in each for each in counted):
         reason, clause = Reason.NO_MATCHING_NODE, f"no node matches {_constraints(pod.shape)}"
-    elif counted and not result.sees_nodes and all("taint" in each for each in counted):
+    elif conclusive and all("taint" in each for each in counted):
         reason, clause = Reason.UNTOLERATED_TAINT, "every node has a taint that the pod does not tolerate"
     unseen = [f"dwx does not model {listing(result.unmodelled)}."] if result.unmodelled else []
     if not result.sees_nodes:
         unseen.append(cannot_see("the nodes", "which rule excludes each pool"))
     elif result.verdict is Verdict.UNKNOWN:
         unseen.append(cannot_see("every namespace's pods", "how much room is free"))
-    fix = Fix("Loosen the rule that the scheduler names, or wait for room:", kubectl_on("describe", pod.ref))
+    fix = Fix(advice, kubectl_on("describe", pod.ref))
     return Diagnosis(
         reason, clause, tuple(each.evidence for each in result.pools[:_POOLS_SHOWN]), fix, tuple(unseen)
     )
