@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import os
 import re
 import sys
 from collections.abc import Iterator
@@ -38,6 +39,11 @@ class _Loader(_SafeLoader):
 
 for _tag in ("timestamp", "value", "binary"):
     _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _, node: str(node.value))
+
+
+def expand_home(path: str) -> Path:
+    """Leaves `~` alone for a user who has no home, where pathlib would raise."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def read_documents(path: str | Path, *, unique_keys: bool = False) -> list[Document]:

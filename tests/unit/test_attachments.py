@@ -86,3 +86,9 @@ def test_the_kubeconfigs_own_cluster_joins_them_only_under_a_free_name(folder):
         names(kubeconfig=kubeconfig)
     with pytest.raises(InputError, match="rename one"):
         names(kubeconfig=kubeconfig, cluster_name="east")
+
+
+def test_a_file_that_names_another_machines_user_breaks_only_its_own_cluster(folder):
+    (folder / "west.yaml").write_text("version: 1\nkubeconfig: ~no-such-user/config")
+    east, west = Roster(Settings(clusters_dir=str(folder)), "").clusters()
+    assert (east.settings_problem, "There is no kubeconfig" in west.settings_problem) == ("", True)

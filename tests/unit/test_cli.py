@@ -159,3 +159,15 @@ def test_a_cluster_saved_without_its_pods_gets_a_warning(version, pods, warns):
     cluster = {"apiVersion": "ray.io/v1", "kind": "RayCluster", "metadata": metadata}
     result = invoke("list", "-f", "-", stdin=yaml.safe_dump_all([cluster, *pods]))
     assert (result.exit_code, "hold no pods" in result.stderr) == (0, warns)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (("list", "-f", "a" * 300), "Cannot read"),
+        (("clusters", "add", "east", "--kubeconfig", "~no-such-user/config"), "There is no kubeconfig"),
+    ],
+)
+def test_a_path_that_cannot_be_looked_up_gets_one_sentence(arguments, said):
+    result = invoke(*arguments)
+    assert (result.exit_code, said in result.stderr) == (2, True)

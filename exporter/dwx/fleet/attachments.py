@@ -11,7 +11,7 @@ import yaml
 from dwx.config import Settings
 from dwx.config.load import load_section
 from dwx.config.values import Section, check_namespaces
-from dwx.documents import read_mapping
+from dwx.documents import expand_home, read_mapping
 from dwx.errors import DwxError, InputError, did_you_mean
 from dwx.kube.credentials import Credentials
 
@@ -39,7 +39,7 @@ class Attachments:
 
     def __init__(self, settings: Settings) -> None:
         home = os.environ.get("XDG_CONFIG_HOME") or "~/.config"
-        self.folder = Path(os.path.expanduser(settings.clusters_dir or f"{home}/dwx/clusters"))  # noqa: PTH111
+        self.folder = expand_home(settings.clusters_dir or f"{home}/dwx/clusters")
 
     def names(self) -> list[str]:
         try:
@@ -63,7 +63,7 @@ class Attachments:
 
     def credentials(self, attachment: Attachment) -> Credentials:
         """A relative path counts from the folder, so that both can be mounted or cloned anywhere."""
-        paths = (self.folder / Path(path).expanduser() for path in attachment.kubeconfig.split(os.pathsep))
+        paths = (self.folder / expand_home(path) for path in attachment.kubeconfig.split(os.pathsep))
         return Credentials(os.pathsep.join(map(str, paths)), attachment.context)
 
     def check_free(self, name: str) -> None:

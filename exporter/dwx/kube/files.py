@@ -1,6 +1,7 @@
 """Manifests from files: what `kubectl get -o yaml` or `-o json` writes, or what a user would apply."""
 
 import logging
+import os
 from collections.abc import Collection, Iterable, Iterator
 from difflib import get_close_matches
 from pathlib import Path
@@ -62,16 +63,24 @@ def warn_of_missing_pods(manifests: Collection[Manifest], workload_kinds: Collec
 
 
 def _files(path: str) -> list[str]:
-    if path == STANDARD_INPUT or not Path(path).is_dir():
+    # Path.is_dir would raise for a path that may not be looked at; reading it names the cause.
+    if path == STANDARD_INPUT or not os.path.isdir(path):  # noqa: PTH112
         return [path]
     found = [
         str(file)
         for file in sorted(Path(path).rglob("*"))
-        if file.suffix.lower() in _SUFFIXES and file.is_file() and not _hidden(file.relative_to(path))
+        if file.suffix.lower() in _SUFFIXES and _is_file(file) and not _hidden(file.relative_to(path))
     ]
     if not found:
         raise InputError(f"{path} holds no {', '.join(_SUFFIXES)} file. Name a folder that does, or a file.")
     return found
+
+
+def _is_file(path: Path) -> bool:
+    try:
+        return path.is_file()
+    except OSError:
+        return True  # Reading it names the cause.
 
 
 def _hidden(path: Path) -> bool:

@@ -1,7 +1,6 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -9,6 +8,7 @@ from msgspec.structs import replace
 
 from dwx.cli.options import clusters_dir_option, combine, config_option, settings_from
 from dwx.cli.terminal import print_json, print_table
+from dwx.documents import expand_home
 from dwx.errors import DwxError, InputError
 from dwx.model.capacity import NodeState
 from dwx.model.json import cluster_json
@@ -147,9 +147,7 @@ def list_(output: str, **flags: Any) -> None:
 
 
 def _absolute(paths: str) -> str:
-    return os.pathsep.join(
-        str(Path(path).expanduser().absolute()) for path in paths.split(os.pathsep) if path
-    )
+    return os.pathsep.join(str(expand_home(path).absolute()) for path in paths.split(os.pathsep) if path)
 
 
 def _tested(attachments: "Attachments", draft: "Attachment") -> tuple["Attachment", str]:
