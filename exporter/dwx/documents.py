@@ -21,6 +21,7 @@ STANDARD_INPUT = "-"
 _TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
 _SURROGATE_ESCAPES = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
 _JSON_GAP = re.compile(r"\s*")
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f]")
 
 if TYPE_CHECKING:
     _SafeLoader = yaml.SafeLoader
@@ -72,6 +73,12 @@ def parse_documents(text: str, name: str, *, unique_keys: bool = False) -> list[
     except yaml.MarkedYAMLError as error:
         raise InputError(_describe(error, text, name)) from None
     except (yaml.YAMLError, ValueError, LookupError) as error:  # A tag such as !!int raises what it likes.
+        if control := _CONTROL_CHARACTER.search(text):
+            line = text.count("\n", 0, control.start()) + 1
+            fix = "Save it without colours." if control[0] == "\x1b" else "Remove it."
+            raise InputError(
+                f"{name}, line {line}: holds the control character {control[0]!r}. {fix}"
+            ) from None
         raise InputError(f"{name}: not valid YAML: {' '.join(str(error).split())}.") from None
 
 

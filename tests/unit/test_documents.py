@@ -53,6 +53,7 @@ BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n" + "".join(
     ("text", "message"),
     [
         ("a: 1\nb: [1, 2\nc: 3", r"in.yaml, line 3: not valid YAML"),
+        ("a: é\n\x1b[33mb\x1b[0m: 1", r"line 2: .*without colours"),
         ("a:\n\tb: 1", r"line 2: .*Indent with plain spaces"),
         ("a: 1\n{{- if .Values.x }}\nb: 2", r"line 2: .*render it first"),
         ('{\n"a": 1\n"b": 2}', r"line 3: not valid JSON"),
