@@ -143,7 +143,7 @@ def test_help_does_not_pay_for_heavy_imports():
 @pytest.mark.parametrize(
     ("limits", "holds"),
     [
-        ({"cpu": "1", "memory": "2Gi"}, "1 core, 2Gi of memory"),
+        ({"cpu": "1", "memory": "2Gi"}, "1 core, 2Gi memory"),
         ({"cpu": "two", "memory": "2GB"}, "unknown cores, unknown memory"),
     ],
 )

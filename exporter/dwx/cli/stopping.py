@@ -135,7 +135,7 @@ def _show_plan(plan: Plan | None) -> None:
         "unknown cores"
         if held.cpu is None
         else f"{format_number(held.cpu)} core{'' if held.cpu == 1 else 's'}",
-        "unknown memory" if held.memory is None else f"{format_bytes(held.memory)} of memory",
+        "unknown memory" if held.memory is None else f"{format_bytes(held.memory)} memory",
         *(f"{format_number(count)} {resource}" for resource, count in held.gpus.items()),
     ]
     lines = [
