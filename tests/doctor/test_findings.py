@@ -48,3 +48,9 @@ def test_an_unreadable_value_is_a_warning():
     assert [check.details for check in checks_of("view", broken) if check.status is Status.WARNING] == [
         ("1 of pods",)
     ]
+
+
+def test_a_signal_that_is_off_says_what_it_lacks():
+    cpu, gpu = checks_of("activity", a_pod("a"))
+    assert "The files hold no PodMetrics." in cpu.summary
+    assert "--prometheus" in gpu.summary

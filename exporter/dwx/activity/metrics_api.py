@@ -41,7 +41,8 @@ def pod_use(source: Source, namespaces: Sequence[str], now: float | None) -> ByP
             return ByPod(SignalHealth(SignalState.FORBIDDEN, f"dwx may not list {POD_METRICS.resource}."))
         return ByPod(SignalHealth(SignalState.FAILED, str(error)))
     if None in lists:
-        return ByPod(SignalHealth(SignalState.ABSENT, "The cluster has no metrics-server."))
+        why = "The cluster has no metrics-server." if now is not None else "The files hold no PodMetrics."
+        return ByPod(SignalHealth(SignalState.ABSENT, why))
     pods = {(obj.namespace, obj.name): use for objects in lists for obj, use in _usable(objects, now)}
     return ByPod(SignalHealth(SignalState.OK), pods)
 

@@ -108,7 +108,8 @@ def _signals(snapshot: Snapshot) -> Iterator[Check]:
             yield Check(Status.OK, "activity", f"{name} use can be measured.")
         else:
             status = Status.WARNING if state in (SignalState.FAILED, SignalState.FORBIDDEN) else Status.NOTE
-            yield Check(status, "activity", f"{name} use is not measured. {problem or 'See docs/idle.md.'}")
+            why = problem or "It needs --prometheus, with the DCGM exporter's series."
+            yield Check(status, "activity", f"{name} use is not measured. {why}")
 
 
 def _owners(workloads: Sequence[Workload], settings: Settings) -> Iterator[Check]:

@@ -110,6 +110,8 @@ def caveats(report: Report) -> Iterator[str]:
     if missing := round((1 - report.coverage_of(report.total)) * report.period.seconds):
         most = "Up to " if len(report.coverage) > 1 else ""
         yield f"{most}{format_duration(missing)} of the period is not in Prometheus, and counts for nothing."
+    if not report.lines:
+        yield "No hours were recorded. If you gave --owner or --namespace, check the spelling."
     for name, tally in (("GPU", report.total.gpu_hours), ("core", report.total.core_hours)):
         if tally.unjudged >= 0.01 * tally.allocated > 0:
             yield f"For {tally.unjudged / tally.allocated:.0%} of the {name} hours, idle or busy is unknown."
@@ -134,4 +136,4 @@ def _shown(value: float | None, digits: int = 1) -> str:
 def _budget(line: Line) -> str:
     if not line.budget_gpu_hours:
         return "" if line.budget_gpu_hours is None else "none allowed"
-    return f"{line.gpu_hours.allocated / line.budget_gpu_hours:.0%} of {line.budget_gpu_hours:,g}"
+    return f"{line.gpu_hours.allocated / line.budget_gpu_hours:.0%} of {line.budget_gpu_hours:,.12g}"
