@@ -8,6 +8,7 @@ from msgspec.structs import replace as changed
 from dwx.diagnosis.preflight.argo import Step, read_workflow
 from dwx.diagnosis.preflight.batch import Batch, Contents, Pods
 from dwx.diagnosis.preflight.layout import Body, labels_in, mappings
+from dwx.diagnosis.preflight.quotas import MANAGED
 from dwx.diagnosis.wording import cannot_see
 from dwx.documents import parse_documents
 from dwx.errors import InputError, did_you_mean
@@ -45,6 +46,8 @@ _CREATES: dict[Kind[Object], tuple[Kind[Object], ...]] = {
 }
 _HANDS_LABELS_DOWN = (notebook.NOTEBOOK, kserve.INFERENCE_SERVICE, dask.DASK_CLUSTER, dask.DASK_JOB)
 _QUEUED_AS_PODS = (notebook.NOTEBOOK, kserve.INFERENCE_SERVICE)
+_RUNS_IN_PART = (*_QUEUED_AS_PODS, dask.DASK_CLUSTER, dask.DASK_JOB)
+"""Kueue admits their pods one by one, and a few are enough to work."""
 _PARAMETER = re.compile(r"\{\{|\$\{")
 _MIN_PARALLELISM = "kueue.x-k8s.io/job-min-parallelism"
 _DEEPEST = 4
@@ -79,7 +82,11 @@ class ContentsReader:
         if obj.kind in _QUEUED_AS_PODS:
             queue = queue or next(filter(None, (each.labels.get(QUEUE_LABEL) for each in roles)), "")
             roles = tuple(each._replace(replicas=max(1, each.replicas)) for each in roles)
-        if obj.kind in _QUEUED_AS_PODS or (obj.kind is JOB and not queue):
+        elif not queue and obj.kind.name in MANAGED and any(QUEUE_LABEL in each.labels for each in roles):
+            self._found.warnings.append(
+                f"{QUEUE_LABEL} is on a pod template: it belongs in the {obj.kind.name}'s own labels."
+            )
+        if obj.kind in _RUNS_IN_PART or (obj.kind is JOB and not queue):
             least = tuple(each._replace(replicas=1) for each in roles)
         elif obj.kind is JOB and (fewest := obj.tag(_MIN_PARALLELISM)).isdecimal() and len(fewest) < 10:
             least = tuple(each._replace(replicas=min(each.replicas, int(fewest))) for each in roles)

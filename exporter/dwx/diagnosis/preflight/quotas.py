@@ -18,7 +18,7 @@ from dwx.model.view import View
 from dwx.workloads.frameworks.kuberay import RayCluster, RayJob
 
 # Those that Kueue manages unless it is told otherwise. It leaves notebooks, Dask and the rest unlabelled.
-_MANAGED = frozenset(
+MANAGED = frozenset(
     {"Job", "JobSet", "RayCluster", "RayJob", "RayService", "TrainJob", "AppWrapper", "LeaderWorkerSet"}
     | {"PyTorchJob", "TFJob", "MPIJob", "XGBoostJob", "PaddleJob", "JAXJob"}
 )
@@ -27,7 +27,7 @@ _IN_PART = " Part of it can run at a time."
 
 def with_default_queue(view: View, namespace: str, batch: Batch) -> Batch:
     """Kueue's webhook gives the LocalQueue named `default` to a new job that names none."""
-    defaulted = batch.kinds[0].name in _MANAGED and view.get(LOCAL_QUEUE, namespace, DEFAULT_QUEUE)
+    defaulted = batch.kinds[0].name in MANAGED and view.get(LOCAL_QUEUE, namespace, DEFAULT_QUEUE)
     return replace(batch, queue=DEFAULT_QUEUE) if defaulted and not batch.queue else batch
 
 
