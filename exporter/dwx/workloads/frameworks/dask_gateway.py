@@ -1,6 +1,6 @@
 """Dask Gateway. Its kind is also called DaskCluster, in another API group."""
 
-from dwx.model.objects import Count, Kind, Object, Slim
+from dwx.model.objects import Count, Kind, Object, Slim, Time, seconds
 from dwx.model.pod import Pod
 from dwx.model.podspec import Container, PodSpec, Requirements, Shape, shape_of
 from dwx.model.quantity import Quantity
@@ -39,6 +39,7 @@ class GatewaySpec(Slim, frozen=True):
 class GatewayStatus(Slim, frozen=True):
     phase: str = ""
     service: str = ""
+    completion_time: Time | None = None
 
 
 class GatewayCluster(Object, frozen=True):
@@ -78,6 +79,7 @@ def _describe(family: Family) -> Description:
         pod_sets=(PodSet(WORKER, spec.replicas, spec.config.worker_shape),) if cluster else None,
         stopping=not spec.active and not outcome,
         outcome=outcome,
+        finished=seconds(status.completion_time),
         owner=spec.username,
         dashboard=Dashboard((service,), DASHBOARD_PORT, "dashboard", DASHBOARD_PAGE),
     )
