@@ -8,6 +8,7 @@ import yaml
 
 from dwx import __version__
 from tests.support.dwx import run_dwx
+from tests.support.tools import ROOT
 from tests.unit.kit import a_pod, invoke
 
 GPU = {
@@ -90,6 +91,11 @@ def test_a_folder_lists_and_plain_manifests_are_read(tmp_path):
         ),
         (["list", "-f", "-", "--type", "rey"], "", "Did you mean 'ray'?"),
         (["metrics", "--dashboard-url", "https://example.test/?a=b"], "", "KEY=VALUE"),
+        (
+            ["list", "-f", ROOT / "tests/cases/ray-and-dask/label-only-clusters.yaml", "--cluster", "x"],
+            "",
+            "no cluster 'x'",
+        ),
         (["metrics"], "", "There is no kubeconfig"),
         (["serve", "--listen", "127.0.0.1:0"], "", "There is no kubeconfig"),
     ],

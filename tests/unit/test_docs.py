@@ -22,3 +22,18 @@ def test_every_setting_is_documented(setting):
 def test_the_example_config_loads():
     example = re.search(r"```yaml\n(.*?)```", CONFIGURATION, re.DOTALL)[1]
     assert load_settings(yaml.safe_load(example), {}).teams["vision"].owners == ("user-a", "user-b")
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)$", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
+)
+def test_every_link_within_the_project_leads_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"

@@ -103,6 +103,24 @@ def test_a_job_that_borrows_a_cluster_counts_none_of_it():
     assert (lender.workers, job.workers, job.workers_desired, job.ray_cluster) == (1, 0, None, "a")
 
 
+@pytest.mark.parametrize(
+    ("status", "node", "phase"),
+    [
+        ("RUNNING", "node-1", Phase.RUNNING),
+        ("RUNNING", "", Phase.PENDING),
+        ("PENDING", "node-1", Phase.PENDING),
+    ],
+)
+def test_a_job_with_no_pod_of_its_own_runs_on_the_cluster_that_it_borrows(status, node, phase):
+    job = ray("RayJob", "b", spec={"clusterSelector": {"ray.io/cluster": "a"}}, status={"jobStatus": status})
+    assert workloads_of(CLUSTER, member(CLUSTER, "h", "head", node=node), job)[1].phase == phase
+
+
+def test_a_job_whose_cluster_has_gone_offers_no_port_forward():
+    assert only_workload(ray("RayJob")).port_forward
+    assert not only_workload(ray("RayJob", status={"jobDeploymentStatus": "Complete"})).port_forward
+
+
 def test_a_service_in_an_upgrade_sums_its_two_clusters_namesake_groups():
     service = ray("RayService", status={"activeServiceStatus": {"rayClusterName": "old"}})
     groups = (group("gpu", 4, replicas=2), group("cpu", 1, replicas=1))

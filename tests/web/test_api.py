@@ -169,7 +169,7 @@ def test_get_nodes_writes_sizes_as_text_and_unknowns_as_null(checked):
     }
     assert answer["rayClusters"][0] == {
         "id": bare["metadata"]["uid"],
-        "user": "unknown",
+        "user": None,
         "url": None,
         "nodeCores": None,
         "nodeGbRam": None,

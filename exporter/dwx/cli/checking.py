@@ -75,7 +75,8 @@ def check_manifests(paths: Sequence[str], settings: Settings, cluster_name: str,
         )
     with cluster.view() as view:
         every_framework = replace(reading, frameworks=Frameworks())
-        checker = Checker(view, cluster.snapshot.nodes, every_framework, found.companions, caller)
+        nodes, version = cluster.snapshot.nodes, cluster.snapshot.health.version
+        checker = Checker(view, nodes, every_framework, found.companions, caller, version)
         reports = [
             checker.check(each, rehearsals.get(index), pool) for index, each in enumerate(found.drafts)
         ]

@@ -11,6 +11,8 @@ import msgspec
 from dwx.errors import did_you_mean
 from dwx.text import is_web_url, parse_duration
 
+NAMESPACE_NAME = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
+
 
 class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A group of settings. `__post_init__` raises ValueError for a wrong value."""
@@ -52,7 +54,7 @@ class Address(str):
 
 def check_namespaces(namespaces: Collection[str]) -> None:
     for namespace in namespaces:
-        if not re.fullmatch(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", namespace):
+        if not NAMESPACE_NAME.fullmatch(namespace):
             raise ValueError(f"{namespace!r} is no namespace name; use lower case, digits and '-'")
 
 

@@ -22,6 +22,10 @@ class NotFoundError(DwxError):
     pass
 
 
+class UnknownClusterError(NotFoundError):
+    exit_status = InputError.exit_status
+
+
 class AmbiguousError(InputError):
     pass
 
@@ -85,7 +89,7 @@ class Fleet:
         if name in names:
             return self.clusters[names.index(name)]
         if name:
-            raise NotFoundError(f"There is no cluster {name!r}.{did_you_mean(name, names)}")
+            raise UnknownClusterError(f"There is no cluster {name!r}.{did_you_mean(name, names)}")
         if not names:
             raise NotFoundError("No cluster is attached: add one with `dwx clusters add`.")
         if len(names) > 1:

@@ -19,8 +19,8 @@ log = logging.getLogger(__name__)
 
 
 class MemorySource:
-    def __init__(self, manifests: Iterable[Manifest], settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, manifests: Iterable[Manifest], settings: Settings, version: str = "") -> None:
+        self._settings, self._version = settings, version
         self._lock = threading.RLock()
         self._manifests: dict[tuple[str, str], list[Manifest]] = {("", POD.name): []}
         for manifest in manifests:
@@ -53,7 +53,7 @@ class MemorySource:
             if (kind.group, kind.name) in self._manifests
             for scope in self._scopes(kind)
         )
-        return Health(complete=True, up=True, resources=resources)
+        return Health(complete=True, up=True, version=self._version, resources=resources)
 
     def fetch(self, kind: Kind[Object], namespace: str) -> list[Object] | None:
         """A kind that no file holds is unseen rather than empty. Pods always count as seen."""

@@ -36,7 +36,8 @@ def sample_settings(settings: Settings) -> Settings:
 
 
 def open_sample(settings: Settings, stop_page: str = "") -> Fleet:
-    source = MemorySource((Manifest(body, "the sample") for body in sample_manifests(time.time())), settings)
+    manifests = (Manifest(body, "the sample") for body in sample_manifests(time.time()))
+    source = MemorySource(manifests, settings, platform.VERSION)
     cluster = Cluster(settings.cluster_name, source, settings, stop_page, "A sample, not a real cluster")
     cluster.activity = SampleActivity(source, settings, cluster.view)
     return Fleet([cluster])

@@ -20,6 +20,7 @@ _POOLS: tuple[tuple[str, int, int, int, dict[str, str], str], ...] = (
     ("l4", 5, 48, 192, {GPU: "4"}, "NVIDIA-L4"),
     ("mig", 1, 48, 384, {"nvidia.com/mig-1g.10gb": "14"}, "NVIDIA-A100-SXM4-80GB"),
 )
+VERSION = "v1.34.3"
 FAILED_NODE = "l4-05"
 _CORDONED_NODE = "general-10"
 
@@ -55,7 +56,7 @@ def _node(now: float, name: str, pool: str, room: dict[str, str], model: str) ->
         "conditions": [ready, condition("DiskPressure", name == "general-03", now - 26 * MINUTE)],
         "capacity": room,
         "allocatable": room,
-        "nodeInfo": {"kubeletVersion": "v1.34.3"},
+        "nodeInfo": {"kubeletVersion": VERSION},
     }
     spec = {"taints": taints, "unschedulable": name == _CORDONED_NODE}
     return make("v1", "Node", "", name, created, labels=labels, spec=spec, status=status)

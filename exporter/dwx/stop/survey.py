@@ -1,9 +1,9 @@
 """Finds the workload that a request means, in objects read at this moment."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
+from dwx.config.values import NAMESPACE_NAME
 from dwx.fleet import Cluster, Fleet
 from dwx.fleet.fleet import AmbiguousError, NotFoundError, pick
 from dwx.inventory import Inventory
@@ -17,7 +17,6 @@ from dwx.stop.request import Cause, RefusalError, Request
 from dwx.stop.scene import Scene, unsupported
 from dwx.workloads.appwrapper import wrapper_of
 
-_NAMESPACE = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
 _LONGEST_NAME = 253
 _LISTS_AT_ONCE = 4
 
@@ -25,7 +24,7 @@ Objects = Mapping[Kind[Object], Sequence[Object]]
 
 
 def cluster_for(fleet: Fleet, request: Request) -> Cluster:
-    if not _NAMESPACE.fullmatch(request.namespace):
+    if not NAMESPACE_NAME.fullmatch(request.namespace):
         raise RefusalError(Cause.INVALID, f"{request.namespace[:80]!r} is no namespace name.")
     if not request.name or max(map(len, (request.name, request.kind, request.cluster))) > _LONGEST_NAME:
         raise RefusalError(Cause.INVALID, f"Name a workload, in at most {_LONGEST_NAME} characters.")

@@ -373,7 +373,7 @@ components:
             required: [id, user, url, nodeCores, nodeGbRam, numNodes, clusterName, source]
             properties: &record
               id: {$ref: "#/components/schemas/OptionalText"}
-              user: {type: string}
+              user: {$ref: "#/components/schemas/OptionalText"}
               url: {$ref: "#/components/schemas/OptionalText"}
               nodeCores: {$ref: "#/components/schemas/OptionalText", examples: ["0.5"]}
               nodeGbRam: {$ref: "#/components/schemas/OptionalText", description: In GiB., examples: ["4"]}

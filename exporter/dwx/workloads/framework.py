@@ -72,6 +72,8 @@ class Description:
     suspended: bool = False
     queued_as_pods: bool = False
     """Kueue holds back its pods and never suspends it, so a suspension is its owner's doing."""
+    runs_elsewhere: bool = False
+    """Its work runs on another workload's pods."""
     stopping: bool = False
     outcome: Phase | None = None
     finished: float | None = None

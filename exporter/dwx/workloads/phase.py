@@ -11,7 +11,7 @@ def phase_of(family: Family, description: Description, queueing: Queueing, sees_
     if description.outcome:
         return description.outcome
     alive = [pod for pod in family.pods if pod.alive]
-    if any(pod.phase == "Running" for pod in alive):
+    if description.runs_elsewhere or any(pod.phase == "Running" for pod in alive):
         return Phase.RUNNING
     if queueing.waiting:
         return Phase.QUEUED

@@ -35,6 +35,7 @@ def build_record(
         counted, groups = None, tuple(replace(group, desired=None) for group in groups)
     workers = [member.pod for member in members if member.role.is_worker and member.pod.alive]
     held = reserved_by(family.view, family.pods)
+    held_on = tuple(sorted({pod.node for pod in family.pods if pod.holds_resources}))
     waiting = None if description.outcome else sizing.waiting_for(family, queueing, counted or ())
     oldest = family.root or min(family.pods or family.parts, key=lambda obj: (obj.created or 0, obj.name))
     protected = any(obj.tag(PROTECTED).lower() == "true" for obj in (oldest, *family.parts, *family.pods))
@@ -72,14 +73,16 @@ def build_record(
         allocated=Amounts.of(held, accelerators) if sees_pods else UNKNOWN_AMOUNTS,
         waiting=None if waiting is None else Amounts.of(waiting, accelerators),
         dashboard_url=dashboard_url,
-        port_forward=None if dashboard_url else links.port_forward(ref.namespace, description.dashboard),
+        port_forward=None
+        if dashboard_url or (description.outcome and not held_on)
+        else links.port_forward(ref.namespace, description.dashboard),
         stop_url=f"{stop_page}?{_query(**stop_query, cluster=cluster)}" if can_stop else "",
         logs_url=links.fill_template(settings.logs_url, values),
         logs_command=_logs_command(members),
         ray_cluster=description.ray_cluster,
         protected=protected,
         members=members,
-        nodes=tuple(sorted({pod.node for pod in family.pods if pod.holds_resources})),
+        nodes=held_on,
         parts=tuple(part.ref for part in family.parts),
         pod_sets=description.pod_sets or (),
     )

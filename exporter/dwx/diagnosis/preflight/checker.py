@@ -34,13 +34,14 @@ class Checker:
         settings: Settings,
         companions: Iterable[Object] = (),
         caller: Caller | None = None,
+        version: str = "",
     ) -> None:
         """`companions` will be applied along with the manifests. There is no caller when files are read."""
         companions = list(companions)
         self._new = [each for each in companions if not view.get(*each.ref)]
         self._view, self._settings, self._caller = Overlay(view, companions), settings, caller
         self._deriver = WorkloadDeriver(settings)
-        self._placer = Placer(self._view, nodes, settings)
+        self._placer = Placer(self._view, nodes, settings, version)
         self._platform = survey(view, settings)
 
     def check(self, draft: Draft, said: Rehearsal | None = None, pool: str = "") -> Report:

@@ -22,12 +22,16 @@ from dwx.model.quantity import UNREADABLE, Resources
 from dwx.model.selectors import terms_text
 from dwx.model.view import View
 
+# These providers are said to run the ExtendedResourceToleration plugin, which no API reveals.
+_HOSTED_VERSIONS = ("-gke.", "-eks-")
+
 Free = dict[str, dict[str, float]]
 """By node, what is left of each resource."""
 
 
 class Placer:
-    def __init__(self, view: View, nodes: Mapping[str, NodeRecord], settings: Settings) -> None:
+    def __init__(self, view: View, nodes: Mapping[str, NodeRecord], settings: Settings, version: str) -> None:
+        self._adds_tolerations = any(mark in version for mark in _HOSTED_VERSIONS)
         self.view, self.nodes, self.settings = view, nodes, settings
         self.autoscaling = Autoscaling.of(view, settings)
         self._by_pool, self._by_node = NodeIndex(), NodeIndex()
@@ -133,6 +137,8 @@ class Placer:
         advice = f"It would suit {pool.pool or 'the unlabelled nodes'} with this in the pod's spec"
         if all(taint.key in shape.requests for taint in pool.taints):
             advice += ", which a cluster that runs the ExtendedResourceToleration plugin adds by itself"
+            if self._adds_tolerations:
+                unseen_source = unseen_source or "the provider's choice of admission plugins"
         fix = Fix(f"{advice}:", as_yaml({"tolerations": tolerations_for(pool.taints)}))
         if unseen_source:
             summary = f"{check.summary} Yet {unseen_source}, which dwx does not know, may add the toleration."

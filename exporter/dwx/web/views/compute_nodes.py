@@ -5,7 +5,7 @@ from typing import Any
 
 from flask import Blueprint, render_template
 
-from dwx.model.workload import Workload
+from dwx.model.workload import UNKNOWN_OWNER, Workload
 from dwx.text import format_number
 from dwx.web import params
 from dwx.web.paging import Page
@@ -59,7 +59,7 @@ def _record(workload: Workload) -> dict[str, Any]:
     cores, memory = workload.worker.cpu, workload.worker.memory
     record = {
         "id": workload.id or None,
-        "user": workload.owner,
+        "user": None if workload.owner == UNKNOWN_OWNER else workload.owner,
         "url": workload.dashboard_url or None,
         "nodeCores": None if cores is None else format_number(cores),
         "nodeGbRam": None if memory is None else format_number(memory / 2**30),

@@ -182,11 +182,20 @@ def _describe(family: Family) -> Description:
         pod_sets=tuple(pod_set for spec in specs for pod_set in spec.pod_sets()) if specs else None,
         suspended=bool(parent and parent.spec.suspend)
         or (bool(live) and all(spec.suspend for spec in specs)),
+        runs_elsewhere=bool(job and _runs_on_borrowed_cluster(family, job)),
         outcome=job.outcome if job else None,
         finished=seconds(job.status.end_time) if job else None,
         dashboard=_dashboard(family, name, specs),
         ray_cluster=name,
     )
+
+
+def _runs_on_borrowed_cluster(family: Family, job: RayJob) -> bool:
+    """In HTTPMode such a job has no pod of its own, not even a submitter."""
+    if not job.borrowed_cluster or job.status.job_status != "RUNNING":
+        return False
+    lent = family.view.linked_to(Ref(RAY_CLUSTER, job.namespace, job.borrowed_cluster))
+    return any(isinstance(obj, Pod) and obj.alive and obj.phase == "Running" for obj, _ in lent)
 
 
 def _cluster_name(family: Family, live: list[RayCluster]) -> str:
