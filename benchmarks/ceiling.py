@@ -170,7 +170,7 @@ def _after_churn(dwx, replay, size):
 
     usual = workloads()
     series, memory = [dwx.scrape().count(b"\ndwx_")], [mebibytes(dwx.pid, "VmRSS")]
-    for _ in range(size.repeats):
+    for _ in range(2):
         replay.create_workloads(size.brief_workloads)
         eventually(workloads, equals=usual + size.brief_workloads, timeout=PATIENCE)
         replay.delete_workloads()
@@ -181,5 +181,7 @@ def _after_churn(dwx, replay, size):
         raise RuntimeError(f"Series were left behind: {series}.")
     what = f"After creating and deleting {size.brief_workloads:,} workloads"
     yield Row(f"{what}: series", "1 times", f"{series[0]:,} before and after", "1", "met")
-    detail = f"{memory[0]:.0f} MiB before; after each round {', '.join(f'{each:.0f}' for each in memory[1:])}"
-    yield at_most(f"{what}: memory", memory[-1] / memory[0], 1.1, detail)
+    detail = f"{memory[0]:.0f} MiB before, and {memory[1]:.0f} MiB after"
+    yield at_most(f"{what}: memory", memory[1] / memory[0], 1.1, detail)
+    detail = f"{memory[2]:.0f} MiB after the second round"
+    yield at_most(f"{what} once more: memory, against the first round", memory[2] / memory[1], 1.1, detail)

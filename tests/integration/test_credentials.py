@@ -118,6 +118,12 @@ def test_a_missing_kubeconfig():
     assert_one_sentence(run_dwx("list"), 2, "no kubeconfig", "--kubeconfig")
 
 
+@pytest.mark.parametrize("path", ["~no-such-user/config", "x" * 300], ids=["no home", "cannot be looked up"])
+def test_a_kubeconfig_path_that_leads_nowhere(path):
+    assert_one_sentence(run_dwx("list", "--kubeconfig", path), 2, "no kubeconfig")
+    assert_one_sentence(run_dwx("list", env={"KUBECONFIG": path}), 2, "no kubeconfig")
+
+
 def test_a_misspelt_context(control_plane):
     result = run_dwx(
         "list", "--kubeconfig", control_plane.kubeconfig(name="production"), "--context", "prodution"
@@ -190,6 +196,14 @@ def test_a_login_plugin_that_fails(control_plane, user, cause):
 
 def test_a_server_that_is_not_kubernetes(control_plane, proxy):
     proxy.fail(lambda request: True, lambda exchange: exchange.reply(200, b"<html>Sign in</html>"))
+    result = run_dwx("list", "--kubeconfig", control_plane.kubeconfig(server=proxy.url))
+    assert_one_sentence(result, 1, "check that it is a Kubernetes API")
+
+
+def test_an_answer_that_cannot_be_unzipped(control_plane, proxy):
+    proxy.fail(
+        lambda request: True, lambda exchange: exchange.reply(200, b"{}", {"Content-Encoding": "gzip"})
+    )
     result = run_dwx("list", "--kubeconfig", control_plane.kubeconfig(server=proxy.url))
     assert_one_sentence(result, 1, "check that it is a Kubernetes API")
 

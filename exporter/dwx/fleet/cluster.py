@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 _TICK = 0.5
 _COALESCE = 0.1
 _LONGEST_REST = 1.0
+_QUICK_SYNC = 2.0
 _REFRESH_TIMEOUT = 60.0
 
 
@@ -103,7 +104,7 @@ class Cluster:
         self._threads.append(thread)
 
     def _keep_publishing(self) -> None:
-        said = None
+        said, began = None, time.monotonic()
         while not self._closed.is_set():
             started = time.thread_time()
             self.publish()
@@ -112,6 +113,8 @@ class Cluster:
             self._closed.wait(min(_LONGEST_REST, _COALESCE + 5 * (time.thread_time() - started)))
             if self.snapshot.health.complete:
                 self._inventory.changed.wait(_TICK)
+            elif time.monotonic() - began > _QUICK_SYNC:  # Objects pour in, but there is nothing to show yet.
+                self._closed.wait(_TICK)
 
     def _keep_measuring(self) -> None:
         while not self._closed.is_set():

@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 import urllib3
+from isal import igzip, isal_zlib
 from urllib3 import BaseHTTPResponse
 
 from dwx import __version__
@@ -156,11 +157,18 @@ class Client:
 
     def _read(self, response: BaseHTTPResponse) -> bytes:
         try:
-            return response.read()
+            body = response.read(decode_content=False)
         except TRANSPORT_ERRORS as error:
             raise self.explain(error) from None
         finally:
             response.release_conn()
+        if response.headers.get("Content-Encoding") != "gzip":
+            return body
+        try:
+            # A third of zlib's time, on gigabytes of pods.
+            return bytes(igzip.decompress(body))  # type: ignore[no-untyped-call]
+        except (isal_zlib.error, EOFError, OSError):  # type: ignore[misc]
+            raise self.not_kubernetes() from None
 
     def _refusal(self, response: BaseHTTPResponse) -> KubeError:
         text = self._read(response).decode(errors="replace")

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from dwx.documents import read_mapping
+from dwx.documents import expand_home, read_mapping
 from dwx.errors import DwxError, InputError, did_you_mean
 
 _SECTIONS = {"clusters": "cluster", "users": "user", "contexts": "context"}
@@ -25,7 +25,7 @@ class Credentials:
 
     @property
     def in_cluster(self) -> bool:
-        named = self.kubeconfig or self.context or any(path.is_file() for path in self._paths())
+        named = self.kubeconfig or self.context or any(map(os.path.isfile, self._paths()))
         return not named and "KUBERNETES_SERVICE_HOST" in os.environ
 
     def load(self) -> Any:
@@ -58,17 +58,19 @@ class Credentials:
 
     def _paths(self) -> list[Path]:
         listed = self.kubeconfig or os.environ.get("KUBECONFIG") or "~/.kube/config"
-        return [Path(path).expanduser() for path in listed.split(os.pathsep) if path]
+        return [expand_home(path) for path in listed.split(os.pathsep) if path]
 
     def _read(self) -> tuple[dict[str, Any], str]:
         paths = self._paths()
         where = ", ".join(map(str, paths))
-        if not any(path.exists() for path in paths):
+        # Unlike pathlib, os.path does not raise for a folder that may not be entered.
+        found = list(filter(os.path.exists, paths))
+        if not found:
             raise InputError(
                 f"There is no kubeconfig at {where}: name one with --kubeconfig or KUBECONFIG, "
                 "read files with --from-file, or try `dwx demo`."
             )
-        merged, current = _merge([path for path in paths if path.exists()])
+        merged, current = _merge(found)
         context = self.context or current
         known = ", ".join(merged["contexts"]) or "none"
         if not context:

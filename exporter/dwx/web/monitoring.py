@@ -1,9 +1,9 @@
 """What Prometheus and the kubelet ask for. None of it needs sign-in, and none of it calls Kubernetes."""
 
-import zlib
 from collections.abc import Iterator
 
 from flask import Blueprint, Response, request
+from isal import isal_zlib
 
 from dwx.fleet import Fleet
 from dwx.metrics.exposition import Exposition
@@ -47,7 +47,7 @@ def blueprint(fleet: Fleet, exposition: Exposition) -> Blueprint:
 
 
 def _gzipped(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    compressor = zlib.compressobj(level=1, wbits=31)
+    compressor = isal_zlib.compressobj(level=1, wbits=31)
     yield from map(compressor.compress, chunks)
     yield compressor.flush()
 
