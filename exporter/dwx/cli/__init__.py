@@ -1,6 +1,5 @@
 """The `dwx` command. Each file in `commands` is one subcommand, imported only when it is needed."""
 
-import gc
 import importlib
 import io
 import pkgutil
@@ -10,7 +9,7 @@ from typing import Any
 import click
 
 from dwx import __version__
-from dwx.cli import commands
+from dwx.cli import commands, runtime
 from dwx.errors import DwxError
 from dwx.text import printable
 
@@ -28,8 +27,7 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # A name may not fit the terminal's encoding.
-        # A sync makes millions of objects and hardly a cycle, yet the collector would keep rewalking them.
-        gc.set_threshold(100_000)
+        runtime.tune()
         try:
             return super().invoke(ctx)
         except DwxError as error:

@@ -143,20 +143,23 @@ class Inventory:
     def _put(self, obj: Object) -> Object:
         """Gives the object that is stored now: its former self, if they are equal."""
         old = self._store.get(obj.kind, obj.metadata.namespace, obj.metadata.name)
+        found_alike = False
         if old is not None:
             if old == obj:
                 return old
-            self._apply(old, -1)
-        self._apply(obj, +1)
+            found_for = obj.kind.found_for
+            found_alike = found_for is not None and found_for(old) == found_for(obj)
+            self._apply(old, -1, found_alike)
+        self._apply(obj, +1, found_alike)
         if obj.problems and (old is None or old.problems != obj.problems):
             log.warning("%s: left out %s.", obj.ref, "; ".join(obj.problems))
         return obj
 
-    def _apply(self, obj: Object, step: int) -> None:
+    def _apply(self, obj: Object, step: int, found_alike: bool = False) -> None:
         link = self._store.add(obj) if step > 0 else self._store.discard(obj)
         self._store.revisions[obj.kind] += 1
         # In a first sync nothing has been derived yet, so there is no one to tell.
-        self._touch(topics_of(obj, link) if self._flushed else ())
+        self._touch(topics_of(obj, link, found_alike) if self._flushed else ())
         for sheet in self._sheets:
             sheet.count(obj, link, step)
         if obj.problems:

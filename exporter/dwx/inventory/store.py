@@ -66,9 +66,9 @@ def _shared(link: Link) -> Link:
     return link
 
 
-def _buckets_of(obj: Object, link: Link | None) -> set[Topic]:
+def _buckets_of(obj: Object, link: Link | None, indexed: bool = True) -> set[Topic]:
     kind = obj.kind
-    buckets: set[Topic] = {("find", kind, key) for key in kind.index(obj)} if kind.index else set()
+    buckets: set[Topic] = {("find", kind, key) for key in kind.index(obj)} if indexed and kind.index else set()
     if link:
         buckets.add(("linked", link.parent))
         if link.otherwise:
@@ -76,8 +76,9 @@ def _buckets_of(obj: Object, link: Link | None) -> set[Topic]:
     return buckets
 
 
-def topics_of(obj: Object, link: Link | None) -> list[Topic]:
-    return [obj.ref, ("all", obj.kind, obj.namespace), ("all", obj.kind, None), *_buckets_of(obj, link)]
+def topics_of(obj: Object, link: Link | None, found_alike: bool) -> list[Topic]:
+    buckets = _buckets_of(obj, link, indexed=not found_alike)
+    return [obj.ref, ("all", obj.kind, obj.namespace), ("all", obj.kind, None), *buckets]
 
 
 def seen_topic(kind: Kind[Object]) -> Topic:

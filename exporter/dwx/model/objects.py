@@ -79,6 +79,7 @@ class Kind(Generic[T_co]):
         namespaced: bool = True,
         label: str = "",
         index: Callable[[Any], Iterable[Hashable]] | None = None,
+        found_for: Callable[[Any], object] | None = None,
         field_selector: str = "",
     ) -> None:
         self.group, self.name, self.plural, self.schema = group, name, plural, schema
@@ -89,6 +90,8 @@ class Kind(Generic[T_co]):
         """The value of the `kind` label."""
         self.index = index
         """The keys under which `View.find` returns an object."""
+        self.found_for = found_for
+        """All that callers of `View.find` read of an object. They are not told of other changes."""
         self.field_selector = field_selector
 
     @property

@@ -137,5 +137,12 @@ def _last_exit(containers: tuple[ContainerStatus, ...]) -> float | None:
     return seconds(max(filter(None, exits), default=None))
 
 
-POD = Kind("", "Pod", "pods", Pod, index=lambda pod: (pod.node,) if pod.holds_resources else ())
-"""`View.find(POD, node)` gives the pods that hold room on a node."""
+POD = Kind(
+    "",
+    "Pod",
+    "pods",
+    Pod,
+    index=lambda pod: (pod.node,) if pod.holds_resources else (),
+    found_for=lambda pod: (pod.node, pod.holds_resources, pod.requests, pod.claims),
+)
+"""`View.find(POD, node)` gives the pods that hold room on a node, for adding up that room."""
