@@ -9,6 +9,7 @@ from benchmarks.cluster.objects import GPU_TAINT, PodTemplate, Shape, managed_fi
 PODS_PER_NODE = 30
 PODS_PER_WORKLOAD = 15
 WORKLOADS_PER_NAMESPACE = 50
+OWNERS_PER_NAMESPACE = 5
 PODS_PER_APP = 10
 _HEAD = Shape(1000, 4096)
 _GPU_PLACEMENT = {"tolerations": [GPU_TAINT | {"operator": "Exists"}]}
@@ -46,9 +47,10 @@ class Generator:
         ]
         for index in range(self.workloads):
             name = f"run-{index}-{suffix(self._random)}"
-            labels = {"dwx/owner": f"user-{self._random.randrange(self.workloads // 10 + 2)}"}
+            namespace = self._random.choice(self.namespaces)
+            labels = {"dwx/owner": f"user-{self._random.randrange(OWNERS_PER_NAMESPACE)}-of-{namespace}"}
             self.totals["dwx_workload_info"] += 1
-            yield from sorts[index % len(sorts)](self._random.choice(self.namespaces), name, labels)
+            yield from sorts[index % len(sorts)](namespace, name, labels)
         while self._pods_made < self.pods:
             yield from self._app(min(PODS_PER_APP, self.pods - self._pods_made))
 

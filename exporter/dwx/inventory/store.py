@@ -68,7 +68,9 @@ def _shared(link: Link) -> Link:
 
 def _buckets_of(obj: Object, link: Link | None, indexed: bool = True) -> set[Topic]:
     kind = obj.kind
-    buckets: set[Topic] = {("find", kind, key) for key in kind.index(obj)} if indexed and kind.index else set()
+    buckets: set[Topic] = (
+        {("find", kind, key) for key in kind.index(obj)} if indexed and kind.index else set()
+    )
     if link:
         buckets.add(("linked", link.parent))
         if link.otherwise:

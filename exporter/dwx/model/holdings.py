@@ -1,12 +1,13 @@
 """What each owner holds: the figures that the recording rules turn into hours."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from dwx.model.capacity import NodeRecord
 from dwx.model.objects import Ref
+from dwx.model.records import Records, changes
 from dwx.model.snapshot import Snapshot
 from dwx.model.workload import UNKNOWN_OWNER, Workload
 
@@ -40,21 +41,57 @@ class Holding:
     gpus: dict[Accelerator, float] = field(default_factory=dict)
 
 
-def holdings(snapshot: Snapshot, named: Container[Ref]) -> dict[Account, Holding]:
-    """A workload that is not among `named` still counts, but to nobody, which bounds the accounts."""
-    found: dict[Account, Holding] = {}
-    for workload in snapshot.workloads.values():
-        if not workload.holds_resources:
-            continue
-        verdict = snapshot.activity.of(workload).verdict
-        names = (workload.owner, workload.team, workload.queue) if workload.ref in named else _NOBODY
-        account = Account(workload.namespace, *names, workload.type, verdict)
-        holding = found.get(account) or found.setdefault(account, Holding(account))
+class Ledger:
+    """Holdings under one activity report. A change to a workload adds up only its own account again."""
+
+    def __init__(self) -> None:
+        self._holdings = Records[Account, Holding]()
+        self._members: defaultdict[Account, dict[Ref, Workload]] = defaultdict(dict)
+        self._accounts: dict[Ref, Account] = {}
+        self._workloads: Mapping[Ref, Workload] = {}
+        self._named: Mapping[Ref, Workload] = {}
+        self._nodes: Mapping[str, NodeRecord] = {}
+
+    def update(self, snapshot: Snapshot, named: Mapping[Ref, Workload]) -> Mapping[Account, Holding]:
+        """A workload that is not among `named` still counts, but to nobody, which bounds the accounts."""
+        changed = {ref for ref, _, _ in changes(self._workloads, snapshot.workloads)}
+        changed.update(ref for ref, _, _ in changes(self._named, named))
+        touched = set()
+        for ref in changed:
+            if account := self._accounts.pop(ref, None):
+                del self._members[account][ref]
+                touched.add(account)
+            if (workload := snapshot.workloads.get(ref)) and workload.holds_resources:
+                names = (workload.owner, workload.team, workload.queue) if ref in named else _NOBODY
+                verdict = snapshot.activity.of(workload).verdict
+                account = self._accounts[ref] = Account(workload.namespace, *names, workload.type, verdict)
+                self._members[account][ref] = workload
+                touched.add(account)
+        if any(_model(before) != _model(after) for _, before, after in changes(self._nodes, snapshot.nodes)):
+            touched.update(self._members)
+        self._workloads, self._named, self._nodes = snapshot.workloads, named, snapshot.nodes
+        self._holdings = self._holdings.updated({account: self._add_up(account) for account in touched})
+        return self._holdings
+
+    def _add_up(self, account: Account) -> Holding | None:
+        if not self._members[account]:
+            del self._members[account]
+            return None
+        return _holding(account, self._members[account].values(), self._nodes)
+
+
+def _model(node: NodeRecord | None) -> str:
+    return node.gpu_model if node else ""
+
+
+def _holding(account: Account, workloads: Iterable[Workload], nodes: Mapping[str, NodeRecord]) -> Holding:
+    holding = Holding(account)
+    for workload in workloads:
         holding.cpu = round(holding.cpu + (workload.allocated.cpu or 0), 3)
         holding.memory += workload.allocated.memory or 0
-        for accelerator, count in _accelerators(workload, snapshot.nodes):
+        for accelerator, count in _accelerators(workload, nodes):
             holding.gpus[accelerator] = holding.gpus.get(accelerator, 0) + count
-    return found
+    return holding
 
 
 def accelerator_of(resource: str, node_model: str) -> Accelerator:
@@ -74,7 +111,7 @@ def _accelerators(workload: Workload, nodes: Mapping[str, NodeRecord]) -> Iterat
         claimed_model = ""
         for pod, _ in workload.members:
             if pod.holds_resources:
-                model = nodes[pod.node].gpu_model if pod.node in nodes else ""
+                model = _model(nodes.get(pod.node))
                 by_model[model] += pod.requests.get(resource, 0)
                 claimed_model = model if pod.claims else claimed_model
         # What no pod requests by name came through a ResourceClaim.

@@ -1,9 +1,10 @@
 """A cluster's totals."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from operator import attrgetter
 
 from dwx.config import Settings
 from dwx.model.capacity import ClusterSummary, NodeRecord, NodeState, Room
@@ -16,6 +17,8 @@ from dwx.model.view import Link, View
 from dwx.model.workload import Workload
 from dwx.nodes.tally import Tally
 from dwx.workloads.devices import reserved_by
+
+_SUMMED = attrgetter("type", "ended", "allocated.gpus", "nodes")
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,7 @@ class Summariser:
         held: Mapping[str, Resources],
     ) -> ClusterSummary:
         tenants: dict[str, Counter[str]] = {}
-        for workload, sign in _terms(self._workloads, workloads):
+        for workload, sign in _terms(self._workloads, workloads, _SUMMED):
             self._types[workload.type] += 0 if workload.ended else sign
             self._workload_gpus.add(workload.allocated.gpus, sign)
             for name in workload.nodes:
@@ -111,9 +114,13 @@ class Summariser:
         )
 
 
-def _terms(old: Mapping[K, V], new: Mapping[K, V]) -> Iterator[tuple[V, int]]:
+def _terms(
+    old: Mapping[K, V], new: Mapping[K, V], summed: Callable[[V], object] = id
+) -> Iterator[tuple[V, int]]:
     """What to take away from a sum over `old`, and what to add, to make it one over `new`."""
     for _, before, after in changes(old, new):
+        if before is not None and after is not None and summed(before) == summed(after):
+            continue
         if before is not None:
             yield before, -1
         if after is not None:

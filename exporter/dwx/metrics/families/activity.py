@@ -1,6 +1,6 @@
 """Measured use, idle or busy, and what each owner holds."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -9,12 +9,13 @@ from dwx.metrics.families import nodes, workloads
 from dwx.metrics.table import Metric, R, Table, one_row
 from dwx.model.activity import UNMEASURED, Activity, ActivityReport, Signal, SignalHealth, Use, Verdict
 from dwx.model.health import State
-from dwx.model.holdings import Accelerator, Account, Holding, holdings
+from dwx.model.holdings import Accelerator, Account, Holding, Ledger
 from dwx.model.objects import Ref
 from dwx.model.pod import POD
 from dwx.model.snapshot import Snapshot
 
 _IDLE = {Verdict.IDLE: 1, Verdict.BUSY: 0}
+_LEDGERS: WeakKeyDictionary[ActivityReport, Ledger] = WeakKeyDictionary()
 
 
 class _Measured(NamedTuple):
@@ -37,6 +38,8 @@ def _remembered(rows: Callable[[Snapshot, Settings], R]) -> Callable[[Snapshot, 
 
 @_remembered
 def _measured(snapshot: Snapshot, settings: Settings) -> dict[Ref, _Measured]:
+    if not snapshot.activity.workloads:
+        return {}
     return {
         ref: _Measured(workloads.identity(workload), activity)
         for ref, workload in workloads.exported(snapshot, settings).items()
@@ -61,8 +64,9 @@ def _scope(snapshot: Snapshot) -> str | None:
 
 
 @_remembered
-def _holdings(snapshot: Snapshot, settings: Settings) -> dict[Account, Holding]:
-    return holdings(snapshot, workloads.exported(snapshot, settings))
+def _holdings(snapshot: Snapshot, settings: Settings) -> Mapping[Account, Holding]:
+    ledger = _LEDGERS.get(snapshot.activity) or _LEDGERS.setdefault(snapshot.activity, Ledger())
+    return ledger.update(snapshot, workloads.exported(snapshot, settings))
 
 
 def _scoped_holdings(snapshot: Snapshot, settings: Settings) -> dict[Account, tuple[str, Holding]]:
