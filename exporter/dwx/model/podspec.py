@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from hashlib import blake2b
 from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 import msgspec
 from msgspec.structs import force_setattr
@@ -121,7 +122,7 @@ class PodSpec(Slim, frozen=True):
     resource_claims: tuple[ResourceClaim, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, weakref_slot=True)
 class Shape:
     """A spec with its arithmetic done. Pods that are alike share one."""
 
@@ -187,6 +188,8 @@ Part = TypeVar("Part")
 
 _MOST_PARTS = 8192
 _parts: dict[tuple[str, bytes], Any] = {}
+_shapes: WeakValueDictionary[bytes, Shape] = WeakValueDictionary()
+"""Each shape is kept for just as long as some pod or record has it."""
 _ShapeKey = tuple[PodSpec, str, list[Resize], bool]
 _encode_key = msgspec.msgpack.Encoder(enc_hook=float).encode
 _decode_key = msgspec.msgpack.Decoder(_ShapeKey, dec_hook=lambda _, amount: Quantity(amount)).decode
@@ -196,10 +199,11 @@ def shape_of(
     spec: PodSpec, main: str = "", resizes: Sequence[Resize] = (), resize_infeasible: bool = False
 ) -> Shape:
     # Encoding is the quickest way to make a spec hashable.
-    return _shape(_encode_key((spec, main, resizes, resize_infeasible)))
+    key = _encode_key((spec, main, resizes, resize_infeasible))
+    digest = blake2b(key, digest_size=16).digest()
+    return _shapes.get(digest) or _shapes.setdefault(digest, _shape(key))
 
 
-@lru_cache(maxsize=4096)
 def _shape(key: bytes) -> Shape:
     spec, main, resizes, resize_infeasible = _decode_key(key)
     _share_parts(spec)
