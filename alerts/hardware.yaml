@@ -56,7 +56,9 @@ groups:
             max without (pod) (
               gpu:dwx_gpu_utilisation:max
               * on (cluster, namespace, pod) group_left (kind, workload, type, owner, source)
-              topk by (cluster, namespace, pod) (1, dwx_workload_pod_info)
+              topk by (cluster, namespace, pod) (1,
+                dwx_workload_pod_info and on (cluster, namespace, pod) gpu:dwx_gpu_utilisation:max
+              )
             )
           )
 
@@ -66,7 +68,9 @@ groups:
             max without (pod) (
               gpu:dwx_gpu_memory_used_bytes:max
               * on (cluster, namespace, pod) group_left (kind, workload, type, owner, source)
-              topk by (cluster, namespace, pod) (1, dwx_workload_pod_info)
+              topk by (cluster, namespace, pod) (1,
+                dwx_workload_pod_info and on (cluster, namespace, pod) gpu:dwx_gpu_memory_used_bytes:max
+              )
             )
           )
 
@@ -76,7 +80,9 @@ groups:
             max without (pod) (
               gpu:dwx_gpu_memory_total_bytes:max
               * on (cluster, namespace, pod) group_left (kind, workload, type, owner, source)
-              topk by (cluster, namespace, pod) (1, dwx_workload_pod_info)
+              topk by (cluster, namespace, pod) (1,
+                dwx_workload_pod_info and on (cluster, namespace, pod) gpu:dwx_gpu_memory_total_bytes:max
+              )
             )
           )
 
