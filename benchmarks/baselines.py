@@ -17,6 +17,7 @@ from benchmarks.cluster.replay import FIRST_VERSION, PAGE_SIZE
 from benchmarks.meter import cost_so_far
 
 _CONTINUE = re.compile(rb'"continue":"([^"]+)"')
+_GZIP_MAGIC = b"\x1f\x8b"
 _TYPED_APIS = {"v1": "CoreV1Api", "apps/v1": "AppsV1Api", "batch/v1": "BatchV1Api"}
 
 
@@ -25,7 +26,7 @@ def in_fresh_process(function, *arguments):
         return pool.submit(function, *arguments).result()
 
 
-def read_and_unzip(url, ca_file, token, resources):
+def read_and_unzip(url, ca_file, token, resources, unzip):
     """The cost of fetching every page, and the bytes. Nothing is decoded but the continue token."""
     headers = {"Authorization": f"Bearer {token}", "Accept-Encoding": "gzip"}
     pool = urllib3.PoolManager(ca_certs=ca_file, headers=headers)
@@ -33,7 +34,8 @@ def read_and_unzip(url, ca_file, token, resources):
     for resource in resources:
         query = {"limit": PAGE_SIZE}
         while query:
-            page = pool.request("GET", url + resource.path(), fields=query).data
+            page = pool.request("GET", url + resource.path(), fields=query, decode_content=False).data
+            page = unzip(page) if page.startswith(_GZIP_MAGIC) else page
             size += len(page)
             more = _CONTINUE.search(page[:1000] + page[-1000:])
             query = more and query | {"continue": more[1].decode()}

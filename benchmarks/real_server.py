@@ -1,5 +1,6 @@
 """Measures on a real kube-apiserver: the first sync, freshness, and kube-state-metrics beside dwx."""
 
+import gzip
 import re
 import statistics
 import tempfile
@@ -7,6 +8,7 @@ import time
 from pathlib import Path
 
 import urllib3
+from isal import igzip
 
 from benchmarks import baselines
 from benchmarks.cluster.real import real_cluster
@@ -45,15 +47,15 @@ def _first_sync(plane, dwx, whole, size):
     objects = Samples.parse(dwx.scrape().decode()).by("resource", "dwx_exporter_resource_objects")
     resources = [plane.admin.resource(name) for name, count in objects.items() if count]
     login = plane.url, str(plane.ca_file), plane.tokens["admin"]
-    runs = [
-        baselines.in_fresh_process(baselines.read_and_unzip, *login, resources) for _ in range(size.repeats)
-    ]
-    reading, read = median_cost(cost for cost, _ in runs), runs[0][1]
-    official = baselines.in_fresh_process(baselines.list_with_official_client, plane.kubeconfig(), resources)
-
     what = f"First sync of {size.real_pods:,} pods"
-    detail = f"{sync.cpu:.2f} s against {reading.cpu:.2f} s for {read / 1e6:.0f} MB"
-    yield at_most(f"{what}: CPU, against reading and unzipping", ratio(sync.cpu, reading.cpu), 5, detail)
+    # dwx unzips with ISA-L, which makes that the stricter baseline.
+    for library, unzip in [("zlib", gzip.decompress), ("ISA-L", igzip.decompress)]:
+        reading, read = baselines.in_fresh_process(baselines.read_and_unzip, *login, resources, unzip)
+        detail = f"{sync.cpu:.2f} s against {reading.cpu:.2f} s for {read / 1e6:.0f} MB"
+        name = f"{what}: CPU, against reading and unzipping with {library}"
+        yield at_most(name, ratio(sync.cpu, reading.cpu), 5, detail)
+
+    official = baselines.in_fresh_process(baselines.list_with_official_client, plane.kubeconfig(), resources)
     detail = f"{official.cpu:.1f} s against {sync.cpu:.2f} s"
     yield at_least(f"{what}: the official client's CPU", ratio(official.cpu, sync.cpu), 15, detail)
     detail = f"{official.memory:,.0f} MiB added against {sync.memory:.0f} MiB"

@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Protocol, TypeVar
@@ -102,9 +102,16 @@ class Inventory:
     def replace(self, kind: Kind[Object], scope: str, objects: Iterable[Object] | None) -> None:
         """Swaps in a whole list for one namespace, or for all. None means that the kind is unseen there."""
         with self._lock:
-            kept = {id(self._put(obj)) for obj in objects or ()}
-            for gone in [obj for obj in self._store.within(kind, scope or None) if id(obj) not in kept]:
-                self._apply(gone, -1)
+            kept: defaultdict[str, list[str]] = defaultdict(list)
+            for obj in objects or ():
+                self._put(obj)
+                kept[obj.metadata.namespace].append(obj.metadata.name)
+            # One namespace at a time: a set of every name would add to the peak of a relist.
+            by_namespace = self._store.objects[kind]
+            for namespace in [scope] if scope else list(by_namespace):
+                held = by_namespace.get(namespace, {})
+                for gone in [held[name] for name in held.keys() - kept[namespace]]:
+                    self._apply(gone, -1)
             if ((kind, scope) in self._store.seen) != (objects is not None):
                 self._store.seen ^= {(kind, scope)}
                 self._store.revisions[kind] += 1
@@ -140,20 +147,18 @@ class Inventory:
             )
             return self._unreadable + Counter(resources)
 
-    def _put(self, obj: Object) -> Object:
-        """Gives the object that is stored now: its former self, if they are equal."""
+    def _put(self, obj: Object) -> None:
         old = self._store.get(obj.kind, obj.metadata.namespace, obj.metadata.name)
         found_alike = False
         if old is not None:
             if old == obj:
-                return old
+                return
             found_for = obj.kind.found_for
             found_alike = found_for is not None and found_for(old) == found_for(obj)
             self._apply(old, -1, found_alike)
         self._apply(obj, +1, found_alike)
         if obj.problems and (old is None or old.problems != obj.problems):
             log.warning("%s: left out %s.", obj.ref, "; ".join(obj.problems))
-        return obj
 
     def _apply(self, obj: Object, step: int, found_alike: bool = False) -> None:
         link = self._store.add(obj) if step > 0 else self._store.discard(obj)

@@ -4,8 +4,8 @@ import json
 import ssl
 import threading
 import time
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 from urllib.parse import quote, urlencode
 
 import urllib3
@@ -23,6 +23,9 @@ READ_TIMEOUT = 60.0
 _RELOAD_PAUSE = 2.0
 _RELOAD_WHEN_UNREACHABLE = 30.0
 _HEADERS = {"Accept": "application/json", "Accept-Encoding": "gzip", "User-Agent": f"dwx/{__version__}"}
+_DECODING = threading.Lock()
+
+T = TypeVar("T")
 
 TRANSPORT_ERRORS = (urllib3.exceptions.HTTPError, OSError)
 
@@ -63,6 +66,13 @@ class Client:
         self, path: str, query: Mapping[str, Any] | None = None, *, timeout: float = READ_TIMEOUT
     ) -> bytes:
         return self._read(self.open("GET", path, query, timeout=timeout))
+
+    def get_decoded(self, path: str, query: Mapping[str, Any], decode: Callable[[bytes], T]) -> T:
+        """For large answers. One at a time is unzipped, or a relist would hold a page of every resource."""
+        response = self.open("GET", path, query)
+        body = self._receive(response)
+        with _DECODING:
+            return decode(self._unzip(response, body))
 
     def send(
         self,
@@ -156,12 +166,17 @@ class Client:
         )
 
     def _read(self, response: BaseHTTPResponse) -> bytes:
+        return self._unzip(response, self._receive(response))
+
+    def _receive(self, response: BaseHTTPResponse) -> bytes:
         try:
-            body = response.read(decode_content=False)
+            return response.read(decode_content=False)
         except TRANSPORT_ERRORS as error:
             raise self.explain(error) from None
         finally:
             response.release_conn()
+
+    def _unzip(self, response: BaseHTTPResponse, body: bytes) -> bytes:
         if response.headers.get("Content-Encoding") != "gzip":
             return body
         try:

@@ -39,7 +39,7 @@ def pages(client: Client, path: str, reader: Reader, selector: dict[str, str]) -
     query: dict[str, Any] = {**selector, "limit": PAGE_SIZE}
     while True:
         try:
-            page = reader.page(client.get(path, query))
+            page = client.get_decoded(path, query, reader.page)
         except (msgspec.DecodeError, RecursionError):
             raise client.not_kubernetes() from None
         yield page
