@@ -143,7 +143,7 @@ serviceAccount:
   name: ""
   annotations: {}
 
-# Measured for about 15,000 pods: see Resources in docs/install.md.
+# The requests suit about 20,000 pods: see Sizing in docs/performance.md.
 resources:
   requests: {cpu: 100m, memory: 192Mi}
   limits: {memory: 768Mi}
