@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from dwx.cli.reading import progress
 from dwx.config import Settings
 from dwx.config.frameworks import BUILT_IN_TYPES, Frameworks
+from dwx.config.values import check_namespaces
 from dwx.diagnosis.preflight import COMPANIONS, Caller, Checker, Draft, Report
 from dwx.diagnosis.wording import listing
 from dwx.documents import STANDARD_INPUT
@@ -146,7 +147,7 @@ def _sort(manifests: list[Manifest], namespace: str) -> _Sorted:
 
 def _check_namespace(namespace: str, where: str) -> None:
     try:
-        Settings(namespaces=(namespace,) if namespace else ())
+        check_namespaces((namespace,) if namespace else ())
     except ValueError as error:
         raise InputError(f"{where}: {error}.") from None
 

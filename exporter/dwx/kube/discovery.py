@@ -7,6 +7,7 @@ import time
 from typing import Any
 
 from dwx.kube.client import Client, KubeError
+from dwx.kube.identity import Access, may
 from dwx.model.objects import Kind, Object
 
 FRESH_FOR = 5.0
@@ -53,12 +54,7 @@ class Discovery:
 
     def may_list(self, kind: Kind[Object]) -> bool:
         """Asks rather than tries, so that the audit log holds no forbidden request."""
-        attributes = {"verb": "list", "group": kind.group, "resource": kind.plural}
-        path = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
-        review = self._client.send(
-            "POST", path, {"spec": {"resourceAttributes": attributes}}, timeout=_TIMEOUT
-        )
-        return bool(review.get("status", {}).get("allowed"))
+        return may(self._client, Access("list", kind.group, kind.plural))
 
     def forget(self) -> None:
         self._answers = {}
