@@ -1,5 +1,6 @@
 """Measures on the replaying server, up to Kubernetes' ceiling."""
 
+import contextlib
 import re
 import statistics
 import time
@@ -11,6 +12,7 @@ from benchmarks.latency import p99_during
 from benchmarks.meter import (
     PATIENCE,
     check_totals,
+    cost_so_far,
     cpu_seconds,
     mebibytes,
     median_cost,
@@ -26,6 +28,8 @@ from tests.support.waiting import eventually
 
 TRICKLE, STREAM, FLOOD = 10, 100, 1000
 """Events a second."""
+ONE_POLL = {"DWX_ACTIVITY_INTERVAL": "1h"}
+"""Use is measured once, so that later polls are not counted as the cost of events or scrapes."""
 
 
 class UnitCosts(NamedTuple):
@@ -33,6 +37,7 @@ class UnitCosts(NamedTuple):
     memory: float
     event_in_trickle: float
     event_in_burst: float
+    replacement_in_burst: float
 
 
 def measure(size, options):
@@ -40,47 +45,71 @@ def measure(size, options):
         install_crds(plane.admin)
         start_up = median_cost(start_up_cost(plane) for _ in range(size.repeats))
         with replayed_cluster(plane, size.ceiling_pods // 10) as (replay, kubeconfig):
-            with synced_dwx(kubeconfig, replay.totals()) as (dwx, cost):
+            start = _starter(plane, replay, kubeconfig, size)
+            with start(ONE_POLL) as (dwx, cost):
                 tenth = _unit_costs(dwx, replay, cost - start_up, size.ceiling_pods // 10, size)
-            replay.reset()
-            with synced_dwx(kubeconfig, replay.totals()) as (dwx, _):
+            with start(ONE_POLL) as (dwx, _):
                 yield from _after_churn(dwx, replay, size)
         with replayed_cluster(plane, size.ceiling_pods) as (replay, kubeconfig):
-            yield from _at_the_ceiling(replay, kubeconfig, start_up, tenth, size)
+            start = _starter(plane, replay, kubeconfig, size)
+            with start(ONE_POLL) as (dwx, cost):
+                calm = cost.cpu, _cpu_of_a_stream(dwx, replay, size)
+                full = _unit_costs(dwx, replay, cost - start_up, size.ceiling_pods, size)
+                yield from _growth(tenth, full, size)
+                yield from _events(full, kubeconfig, size)
+                yield from _scrapes(dwx, replay, size)
+            with start({}) as (dwx, cost):
+                yield from _in_service(dwx, replay, cost, size)
+            yield from _unschedulable(replay, start, calm, size)
 
 
-def _at_the_ceiling(replay, kubeconfig, start_up, tenth, size):
-    with synced_dwx(kubeconfig, replay.totals()) as (dwx, cost):
-        calm = cost.cpu, _cpu_of_a_stream(dwx, replay, size)
-        full = _unit_costs(dwx, replay, cost - start_up, size.ceiling_pods, size)
-        yield from _growth(tenth, full, size)
-        yield _events(full, kubeconfig, size)
-        yield from _scrapes(dwx, replay, size)
-        yield from _latencies(dwx, replay, size)
-        detail = f"{cost.memory:.0f} MiB after the first sync, which took {cost.cpu:.1f} s of CPU"
-        peak = mebibytes(dwx.pid, "VmHWM")
-        yield at_most(
-            f"Peak memory at {size.ceiling_pods:,} pods, through a relist", peak, 500, detail, "MiB"
-        )
-    yield from _unschedulable(replay, kubeconfig, calm, size)
+def _starter(plane, replay, kubeconfig, size):
+    @contextlib.contextmanager
+    def start(env, totals=None):
+        """Yields dwx with every feature on, and its cost up to the end of its first poll of use."""
+        replay.reset()
+        features = {
+            "DWX_ALLOW_STOP": "true",
+            "DWX_PROMETHEUS": replay.url(),
+            "DWX_PROMETHEUS_ACCESS_CA_FILE": plane.ca_file,
+        }
+        with synced_dwx(kubeconfig, totals or replay.totals(), features | env) as (dwx, _):
+            wait_until_idle(dwx.pid, size.settle)
+            cost, exposition = cost_so_far(dwx.pid), dwx.scrape()
+            busy = len(re.findall(rb"\ndwx_workload_idle\{.* 0(?=\n)", exposition))
+            if busy != replay.running_workloads() or b'evidence="cpu,gpu"' not in exposition:
+                raise RuntimeError(f"dwx found {busy} of {replay.running_workloads()} workloads busy.")
+            yield dwx, cost
+
+    return start
 
 
 def _unit_costs(dwx, replay, sync, pods, size):
-    wait_until_idle(dwx.pid, size.settle)
     count = TRICKLE * size.seconds
-    trickle = dwx.cpu_of(lambda: replay.change_pods(count, TRICKLE), size.settle) / count
+    at_rest = dwx.cpu_of(lambda: time.sleep(size.seconds), size.settle)
+    trickle = (dwx.cpu_of(lambda: replay.change_pods(count, TRICKLE), size.settle) - at_rest) / count
     burst = dwx.cpu_of(lambda: replay.change_pods(size.burst), size.settle) / size.burst
-    # dwx must have followed: it sees as many workers unready as the events have left so.
+    _check_followed(dwx, replay)
+    count = min(size.burst // 2, replay.changing_pods())
+    deleting = dwx.cpu_of(lambda: replay.delete_pods(count), size.settle)
+    _check_followed(dwx, replay)
+    creating = dwx.cpu_of(lambda: replay.create_pods(count), size.settle)
+    _check_followed(dwx, replay)
+    replacement = (deleting + creating) / (2 * count)
+    return UnitCosts(sync.cpu / pods, sync.memory * 1024 / pods, trickle, burst, replacement)
+
+
+def _check_followed(dwx, replay):
     eventually(lambda: total(dwx.scrape(), "dwx_workload_workers_ready"), equals=replay.ready_workers())
-    return UnitCosts(sync.cpu / pods, sync.memory * 1024 / pods, trickle, burst)
 
 
 def _growth(tenth, full, size):
     units = [
         ("sync CPU for each pod", 1e6, "µs"),
         ("added memory for each pod", 1, "KiB"),
-        (f"CPU for one event, at {TRICKLE} a second", 1e3, "ms"),
-        ("CPU for one event, in a burst", 1e6, "µs"),
+        (f"CPU for one status event, at {TRICKLE} a second", 1e3, "ms"),
+        ("CPU for one status event, in a burst", 1e6, "µs"),
+        ("CPU for one pod created or deleted, in a burst", 1e6, "µs"),
     ]
     what = f"From {size.ceiling_pods // 10:,} to {size.ceiling_pods:,} pods"
     for (name, scale, unit), before, after in zip(units, tenth, full, strict=True):
@@ -90,13 +119,9 @@ def _growth(tenth, full, size):
 
 def _events(costs, kubeconfig, size):
     official = baselines.in_fresh_process(baselines.watch_with_official_client, kubeconfig, size.burst // 10)
-    detail = f"{1 / costs.event_in_burst:,.0f} against {1 / official:,.0f}"
-    return at_least(
-        "Watch events for each CPU second, against the official client",
-        official / costs.event_in_burst,
-        5,
-        detail,
-    )
+    for sort, ours in [("status", costs.event_in_burst), ("create and delete", costs.replacement_in_burst)]:
+        what = f"Watch events for each CPU second, against the official client: {sort}"
+        yield at_least(what, official / ours, 5, f"{1 / ours:,.0f} against {1 / official:,.0f}")
 
 
 def _scrapes(dwx, replay, size):
@@ -104,9 +129,10 @@ def _scrapes(dwx, replay, size):
     baseline = baselines.in_fresh_process(baselines.render_with_generate_latest, exposition)
 
     def cpu_of_a_scrape(encoding):
-        replay.change_pods(max(1, workloads // 100), None, True)
-        time.sleep(size.settle / 2)
+        """From the events on, since dwx may render their changes before the scrape comes."""
         before = cpu_seconds(dwx.pid)
+        replay.change_pods(max(1, workloads // 100), None, True)
+        time.sleep(size.settle / 4)
         dwx.get("/metrics", headers={"Accept-Encoding": encoding}, decode_content=False)
         return cpu_seconds(dwx.pid) - before
 
@@ -119,6 +145,18 @@ def _scrapes(dwx, replay, size):
         yield at_least(what, baseline / ours, target, detail)
 
 
+def _in_service(dwx, replay, cost, size):
+    """As it is deployed: use is polled at the default interval throughout."""
+    before, seconds = cpu_seconds(dwx.pid), 3 * size.seconds
+    time.sleep(seconds)
+    share = (cpu_seconds(dwx.pid) - before) / seconds
+    yield Row("CPU with no events or scrapes, polling use", f"{share:.3f} cores", f"over {seconds} s")
+    yield from _latencies(dwx, replay, size)
+    detail = f"{cost.memory:.0f} MiB after the first sync and poll, which took {cost.cpu:.1f} s of CPU"
+    what = f"Peak memory at {size.ceiling_pods:,} pods, through a relist"
+    yield at_most(what, mebibytes(dwx.pid, "VmHWM"), 500, detail, "MiB")
+
+
 def _latencies(dwx, replay, size):
     def relist():
         replay.reset()
@@ -127,9 +165,9 @@ def _latencies(dwx, replay, size):
 
     quiet = p99_during(dwx, lambda: time.sleep(size.seconds))
     flooded = p99_during(dwx, lambda: replay.change_pods(FLOOD * size.seconds, FLOOD))
-    wait_until_idle(dwx.pid, size.settle)
+    _check_followed(dwx, replay)
     relisting = p99_during(dwx, relist)
-    wait_until_idle(dwx.pid, size.settle)
+    _check_followed(dwx, replay)
     check_totals(dwx.scrape(), replay.totals())
 
     for during, p99 in [(f"{FLOOD:,} events a second", flooded), ("a relist", relisting)]:
@@ -141,19 +179,16 @@ def _latencies(dwx, replay, size):
 
 
 def _cpu_of_a_stream(dwx, replay, size):
-    wait_until_idle(dwx.pid, size.settle)
     return dwx.cpu_of(lambda: replay.change_pods(STREAM * size.seconds, STREAM), size.settle)
 
 
-def _unschedulable(replay, kubeconfig, calm, size):
-    replay.reset()
+def _unschedulable(replay, start, calm, size):
     replay.set_unschedulable(size.shapes, 10)
-    totals = {"dwx_workload_info": replay.totals()["dwx_workload_info"] + size.shapes}
-    with synced_dwx(kubeconfig, totals) as (dwx, cost):
+    totals = {
+        name: replay.totals()[name] + size.shapes for name in ("dwx_workload_info", "dwx_workload_blocked")
+    }
+    with start(ONE_POLL, totals) as (dwx, cost):
         stuck = cost.cpu, _cpu_of_a_stream(dwx, replay, size)
-        diagnosed = re.findall(rb'\ndwx_workload_blocked\{.*workload="stuck-', dwx.scrape())
-    if len(diagnosed) != size.shapes:
-        raise RuntimeError(f"dwx gave a reason for {len(diagnosed)} of {size.shapes} stuck workloads.")
     what = f"{10 * size.shapes:,} unschedulable pods of {size.shapes} shapes"
     for name, with_them, without in zip(
         ["first sync", f"{STREAM} events a second"], stuck, calm, strict=True
@@ -168,20 +203,22 @@ def _after_churn(dwx, replay, size):
         wait_until_idle(dwx.pid, size.settle)
         return total(dwx.scrape(), "dwx_workload_info")
 
-    usual = workloads()
-    series, memory = [dwx.scrape().count(b"\ndwx_")], [mebibytes(dwx.pid, "VmRSS")]
+    def series():
+        return dwx.scrape().count(b"\ndwx_")
+
+    usual, usual_series = workloads(), series()
+    memory, peak = [mebibytes(dwx.pid, "VmRSS")], 0
     for _ in range(2):
         replay.create_workloads(size.brief_workloads)
         eventually(workloads, equals=usual + size.brief_workloads, timeout=PATIENCE)
+        peak = mebibytes(dwx.pid, "VmRSS")
         replay.delete_workloads()
         eventually(workloads, equals=usual, timeout=PATIENCE)
-        series.append(dwx.scrape().count(b"\ndwx_"))
+        eventually(series, equals=usual_series)
         memory.append(mebibytes(dwx.pid, "VmRSS"))
-    if len(set(series)) != 1:
-        raise RuntimeError(f"Series were left behind: {series}.")
     what = f"After creating and deleting {size.brief_workloads:,} workloads"
-    yield Row(f"{what}: series", "1 times", f"{series[0]:,} before and after", "1", "met")
-    detail = f"{memory[0]:.0f} MiB before, and {memory[1]:.0f} MiB after"
+    yield Row(f"{what}: series", "1 times", f"{usual_series:,} before and after", "1", "met")
+    detail = f"{memory[0]:.0f} MiB before, {peak:.0f} MiB with them, and {memory[1]:.0f} MiB after"
     yield at_most(f"{what}: memory", memory[1] / memory[0], 1.1, detail)
     detail = f"{memory[2]:.0f} MiB after the second round"
     yield at_most(f"{what} once more: memory, against the first round", memory[2] / memory[1], 1.1, detail)

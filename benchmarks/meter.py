@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from tests.support.dwx import DwxServer
 from tests.support.process import answers, free_port
+from tests.support.waiting import eventually
 
 PATIENCE = 900
 
@@ -52,10 +53,8 @@ def wait_until_idle(pid, interval):
 
 
 class Dwx(DwxServer):
-    """`dwx serve` with its default settings."""
-
-    def __init__(self, kubeconfig):
-        super().__init__("--kubeconfig", kubeconfig, ready=False)
+    def __init__(self, kubeconfig, env=None):
+        super().__init__("--kubeconfig", kubeconfig, ready=False, env=env)
 
     @property
     def pid(self):
@@ -80,13 +79,15 @@ def start_up_cost(plane):
 
 
 @contextlib.contextmanager
-def synced_dwx(kubeconfig, totals):
+def synced_dwx(kubeconfig, totals, env=None):
     """Yields dwx, and its whole cost up to the end of its first scrape. That scrape must show `totals`."""
-    with Dwx(kubeconfig) as dwx:
+    with Dwx(kubeconfig, env) as dwx:
         dwx.process.wait_until(lambda: answers(f"{dwx.url}/readyz"), timeout=PATIENCE)
         exposition = dwx.scrape()
         cost = cost_so_far(dwx.pid)
         check_totals(exposition, totals)
+        # The first poll of use follows the sync, and adds series.
+        eventually(lambda: b"\ndwx_exporter_signal_state{" in dwx.scrape(), timeout=PATIENCE)
         yield dwx, cost
 
 

@@ -14,7 +14,9 @@ from benchmarks import baselines
 from benchmarks.cluster.real import real_cluster
 from benchmarks.meter import (
     PATIENCE,
+    Cost,
     cost_so_far,
+    mebibytes,
     median_cost,
     start_up_cost,
     synced_dwx,
@@ -22,6 +24,7 @@ from benchmarks.meter import (
     wait_until_idle,
 )
 from benchmarks.report import Row, at_least, at_most, ratio
+from tests.support.crds import install_metrics_crds
 from tests.support.dwx import clean_environment
 from tests.support.manifests import ray_cluster, ray_pod
 from tests.support.process import Process, answers, free_port
@@ -37,8 +40,15 @@ def measure(size, options):
         with synced_dwx(plane.kubeconfig(), generator.totals) as (dwx, cost):
             whole = median_cost([*costs, cost])
             yield from _first_sync(plane, dwx, whole, size)
+        install_metrics_crds(plane.admin)
+        with synced_dwx(plane.kubeconfig(), generator.totals, {"DWX_ALLOW_STOP": "true"}) as (dwx, _):
+            if not total(dwx.scrape(), "dwx_workload_used_cpu_cores"):
+                raise RuntimeError("dwx has measured no use.")
+            ours = Cost(whole.cpu, mebibytes(dwx.pid, "VmHWM"))
+            detail = f"{ours.cpu:.1f} s of CPU from start to the first scrape"
+            yield Row(f"Peak memory at {size.real_pods:,} pods, with use", f"{ours.memory:.0f} MiB", detail)
             if options.kube_state_metrics:
-                yield from _beside_kube_state_metrics(options.kube_state_metrics, plane, dwx, whole, size)
+                yield from _beside_kube_state_metrics(options.kube_state_metrics, plane, dwx, ours, size)
             yield _freshness(plane.admin, dwx, size)
 
 

@@ -4,13 +4,24 @@ import itertools
 from collections import Counter
 from random import Random
 
-from benchmarks.cluster.objects import GPU_TAINT, PodTemplate, Shape, managed_fields, new_object, node, suffix
+from benchmarks.cluster.objects import (
+    GPU_TAINT,
+    PodTemplate,
+    Shape,
+    managed_fields,
+    new_object,
+    node,
+    suffix,
+    warning,
+)
+from benchmarks.cluster.queues import QUEUED, Queues
 
 PODS_PER_NODE = 30
 PODS_PER_WORKLOAD = 15
 WORKLOADS_PER_NAMESPACE = 50
 OWNERS_PER_NAMESPACE = 5
 PODS_PER_APP = 10
+PODS_PER_WARNING = 50
 _HEAD = Shape(1000, 4096)
 _GPU_PLACEMENT = {"tolerations": [GPU_TAINT | {"operator": "Exists"}]}
 
@@ -19,6 +30,7 @@ class Generator:
     """`objects()` yields each object once, owners first. After that `totals` is complete.
 
     Half the pods belong to workloads of seven sorts; the others are ordinary Deployments' pods.
+    RayJobs, PyTorchJobs and Jobs go through Kueue, and a fifth of the Jobs wait for quota.
     `totals` maps a metric's name to the sum of its series.
     """
 
@@ -31,11 +43,19 @@ class Generator:
         self.workers = set()
         """The names of the pods that are workers."""
         self._random = Random(1)
-        self._pods_made = 0
+        self._queues = Queues(self._random, self.namespaces)
+        self._pods_made = self._jobs_made = 0
         self._gpu_nodes = itertools.cycle(f"node-{i}" for i in range(0, self.nodes, 4))
         self._cpu_nodes = itertools.cycle(f"node-{i}" for i in range(self.nodes) if i % 4)
 
     def objects(self):
+        for obj in self._objects():
+            yield obj
+            if obj["kind"] == "Pod" and self._pods_made % PODS_PER_WARNING == 0:
+                self.totals["dwx_cluster_warning_events_total"] += 1
+                yield warning(self._random, obj)
+
+    def _objects(self):
         for name in self.namespaces:
             yield self._object("v1", "Namespace", None, name, status={"phase": "Active"})
         for index in range(self.nodes):
@@ -51,6 +71,7 @@ class Generator:
             labels = {"dwx/owner": f"user-{self._random.randrange(OWNERS_PER_NAMESPACE)}-of-{namespace}"}
             self.totals["dwx_workload_info"] += 1
             yield from sorts[index % len(sorts)](namespace, name, labels)
+        yield from map(_managed, self._queues.objects())
         while self._pods_made < self.pods:
             yield from self._app(min(PODS_PER_APP, self.pods - self._pods_made))
 
@@ -91,8 +112,9 @@ class Generator:
         spec, owner = _ray_spec(head, worker, count), None
         if job:
             status = {"jobDeploymentStatus": "Running", "jobStatus": "RUNNING"}
-            body = {"labels": labels, "spec": {"rayClusterSpec": spec}, "status": status}
+            body = {"labels": labels | QUEUED, "spec": {"rayClusterSpec": spec}, "status": status}
             yield (owner := self._object("ray.io/v1", "RayJob", namespace, name, **body))
+            yield self._ticket(owner, {"head": (head, 1), "workers": (worker, count)})
             name = f"{name}-{suffix(self._random)}"
         status = {"state": "ready", "head": {"serviceName": f"{name}-head-svc"}}
         body = {"labels": labels, "owner": owner, "spec": spec, "status": status}
@@ -136,8 +158,9 @@ class Generator:
     def _pytorch_job(self, namespace, name, labels):
         worker, counts = self._worker_template("pytorch"), {"Master": 1, "Worker": self._worker_count()}
         replicas = {role: {"replicas": n, "template": {"spec": worker.spec}} for role, n in counts.items()}
-        body = {"labels": labels, "spec": {"pytorchReplicaSpecs": replicas}}
+        body = {"labels": labels | QUEUED, "spec": {"pytorchReplicaSpecs": replicas}}
         yield (job := self._object("kubeflow.org/v1", "PyTorchJob", namespace, name, **body))
+        yield self._ticket(job, {role.lower(): (worker, count) for role, count in counts.items()})
         for role, count in counts.items():
             labels = {
                 "training.kubeflow.org/job-name": name,
@@ -146,12 +169,23 @@ class Generator:
             yield from (self._member(worker, namespace, name, labels, job) for _ in range(count))
 
     def _batch_job(self, namespace, name, labels):
-        # A plain Job is a workload only if it is queued or asks for an accelerator.
         worker, count = self._template(Shape(4000, 16384, 1)), self._worker_count() + 1
-        spec = {"parallelism": count, "template": {"spec": worker.spec | {"restartPolicy": "Never"}}}
-        yield (job := self._object("batch/v1", "Job", namespace, name, labels=labels, spec=spec))
+        self._jobs_made += 1
+        waits = self._jobs_made % 5 == 0
+        template = {"spec": worker.spec | {"restartPolicy": "Never"}}
+        spec = {"parallelism": count, "suspend": waits, "template": template}
+        yield (job := self._object("batch/v1", "Job", namespace, name, labels=labels | QUEUED, spec=spec))
+        yield self._ticket(job, {"main": (worker, count)}, admitted=not waits)
         labels = {"batch.kubernetes.io/job-name": name, "job-name": name}
-        yield from (self._member(worker, namespace, name, labels, job) for _ in range(count))
+        yield from (self._member(worker, namespace, name, labels, job) for _ in range(0 if waits else count))
+
+    def _ticket(self, job, pod_sets, admitted=True):
+        self.totals.update(
+            dwx_queue_admitted_workloads=admitted,
+            dwx_queue_waiting_workloads=not admitted,
+            dwx_workload_blocked=not admitted,
+        )
+        return _managed(self._queues.ticket(job, pod_sets, admitted=admitted))
 
     def _app(self, replicas):
         namespace, name = self._random.choice(self.namespaces), f"app-{suffix(self._random, 8)}"

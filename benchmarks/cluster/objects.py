@@ -225,6 +225,21 @@ _UNSCHEDULABLE = {
 GPU_TAINT = {"key": "nvidia.com/gpu", "effect": "NoSchedule"}
 
 
+def warning(random, pod):
+    about = {key: pod["metadata"][key] for key in ("namespace", "name", "uid")}
+    body = {
+        "involvedObject": about | {"apiVersion": "v1", "kind": "Pod"},
+        "type": "Warning",
+        "reason": "Unhealthy",
+        "message": "Readiness probe failed: command timed out after 2s",
+        "count": 1,
+        "lastTimestamp": pod["status"]["startTime"],
+    }
+    return new_object(
+        random, "v1", "Event", about["namespace"], f"{about['name']}.{digest(random)[:16]}", **body
+    )
+
+
 def node(random, name, *, gpus):
     capacity = {"cpu": "96", "memory": "768Gi", "pods": "110", "ephemeral-storage": "900Gi"}
     labels = {

@@ -8,6 +8,7 @@ import msgspec
 import urllib3
 
 from benchmarks.cluster.generator import Generator
+from benchmarks.cluster.use import metrics_of
 from tests.support.control_plane import ControlPlane
 from tests.support.crds import install_crds
 
@@ -23,10 +24,16 @@ def real_cluster(pods):
     with contextlib.ExitStack() as stack:
         stack.callback(plane.stop)
         plane.start_etcd()
-        _store(plane.etcd_url, generator.objects())
+        _store(plane.etcd_url, _with_metrics(generator.objects()))
         plane.start_apiserver()
         install_crds(plane.admin)
         yield plane, generator
+
+
+def _with_metrics(objects):
+    """They are served once `install_metrics_crds` has been called."""
+    for obj in objects:
+        yield from filter(None, (obj, metrics_of(obj)))
 
 
 def _store(etcd_url, objects):
@@ -43,7 +50,7 @@ def _store(etcd_url, objects):
 
 
 def _key(obj):
-    group, plural = obj["apiVersion"].rpartition("/")[0], f"{obj['kind'].lower()}s"
+    group, plural = obj["apiVersion"].rpartition("/")[0], f"{obj['kind'].removesuffix('Metrics').lower()}s"
     prefix = f"{group}/{plural}" if "." in group else _ETCD_PREFIXES.get(obj["kind"], plural)
     return "/".join(
         filter(None, ["/registry", prefix, obj["metadata"].get("namespace"), obj["metadata"]["name"]])

@@ -1,6 +1,7 @@
 """A server that replays lists and watches of a cluster too large for a real API server on one machine.
 
 It stands in front of a real, empty kube-apiserver, which answers discovery and all other resources.
+It also answers for metrics-server, and for a Prometheus that holds the DCGM exporter's series.
 """
 
 import contextlib
@@ -15,8 +16,11 @@ from random import Random
 from typing import NamedTuple
 
 import msgspec
+from isal import igzip
 
 from benchmarks.cluster.generator import Generator
+from benchmarks.cluster.use import Use
+from tests.support.crds import install_metrics_crds
 from tests.support.proxy import Proxy, status_object
 
 PAGE_SIZE = 500
@@ -30,6 +34,8 @@ class _Changing(NamedTuple):
     name: str
     ready: list
     unready: list
+    deleted: list
+    added: list
 
 
 class Replay:
@@ -38,6 +44,7 @@ class Replay:
     def __init__(self, pods, proxy_arguments):
         self._generator = Generator(pods)
         self._changing, self._unready = [], set()
+        self._use = Use()
         self._pages = self._usual_pages = _paginate(self._sampling(self._generator.objects()))
         self._turns = itertools.cycle(range(len(self._changing)))
         self._created = []
@@ -47,12 +54,16 @@ class Replay:
         self._proxy.fail(
             lambda request: request.method == "GET" and request.path in self._pages, self._answer
         )
+        self._proxy.fail(lambda request: self._use.covers(request.path), self._answer_with_use)
 
     def url(self):
         return self._proxy.url
 
     def totals(self):
         return self._generator.totals
+
+    def running_workloads(self):
+        return self.totals()["dwx_workload_info"] - self.totals()["dwx_workload_blocked"]
 
     def ready_workers(self):
         return self._generator.totals["dwx_workload_workers_ready"] - len(
@@ -85,6 +96,20 @@ class Replay:
             self._unready ^= {pod.name}
             self._play(_PODS, pod.unready if pod.name in self._unready else pod.ready)
 
+    def changing_pods(self):
+        return len(self._changing)
+
+    def delete_pods(self, count):
+        for pod in self._changing[:count]:
+            self._unready.add(pod.name)
+            self._play(_PODS, pod.deleted)
+
+    def create_pods(self, count):
+        """Those that `delete_pods` took."""
+        for pod in self._changing[:count]:
+            self._unready.remove(pod.name)
+            self._play(_PODS, pod.added)
+
     def create_workloads(self, count):
         self._created = list(self._generator.small_workloads(count))
         for obj in self._created:
@@ -99,10 +124,10 @@ class Replay:
         pods = itertools.count()
         for obj in objects:
             if obj["kind"] == "Pod" and next(pods) % every == 0:
-                name = obj["metadata"]["name"]
-                self._changing.append(
-                    _Changing(name, _event("MODIFIED", obj), _event("MODIFIED", _unready(obj)))
-                )
+                changes = _event("MODIFIED", obj), _event("MODIFIED", _unready(obj))
+                ends = _event("DELETED", obj), _event("ADDED", obj)
+                self._changing.append(_Changing(obj["metadata"]["name"], *changes, *ends))
+            self._use.measure(obj)
             yield obj
         Random(1).shuffle(self._changing)
 
@@ -119,6 +144,10 @@ class Replay:
         else:
             pages, number = self._pages[asked.path], int(asked.query.get("continue", 0))
             exchange.reply(200, _page(pages, number), {"Content-Encoding": "gzip"})
+
+    def _answer_with_use(self, exchange):
+        body = igzip.compress(self._use.answer(exchange.asked.path), compresslevel=1)
+        exchange.reply(200, body, {"Content-Encoding": "gzip"})
 
     def _follow(self, asked, events):
         sent = int(asked.query["resourceVersion"]) - FIRST_VERSION
@@ -147,6 +176,7 @@ _Manager.register("Replay", Replay)
 @contextlib.contextmanager
 def replayed_cluster(plane, pods):
     """Yields a Replay and a kubeconfig. It runs in a process of its own, to keep out of the timings."""
+    install_metrics_crds(plane.admin)  # Only for discovery.
     with _Manager(ctx=multiprocessing.get_context("spawn")) as manager:
         replay = manager.Replay(pods, (plane.url, plane.ca_file, *plane.authority.issue("replay")))
         yield replay, plane.kubeconfig(server=replay.url())

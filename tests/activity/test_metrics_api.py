@@ -5,7 +5,7 @@ import time
 import pytest
 
 from tests.activity.kit import node_metrics, pod_metrics
-from tests.support.crds import minimal_crd, remove_crds
+from tests.support.crds import install_metrics_crds, remove_crds
 from tests.support.kubelet import node
 from tests.support.manifests import run_ray_cluster
 from tests.support.series import Samples
@@ -18,19 +18,7 @@ GROUP = "metrics.k8s.io"
 @pytest.fixture
 def install_metrics_api(kube):
     crds = []
-
-    def install():
-        for kind, plural, scope in (
-            ("PodMetrics", "pods", "Namespaced"),
-            ("NodeMetrics", "nodes", "Cluster"),
-        ):
-            crd = minimal_crd(GROUP, ["v1beta1"], kind)
-            crd["metadata"]["name"] = f"{plural}.{GROUP}"
-            crd["spec"] |= {"names": {"kind": kind, "plural": plural}, "scope": scope}
-            crds.append(kube.apply(crd))
-        eventually(lambda: sum(each.name.endswith(GROUP) for each in kube.discover()), equals=2)
-
-    yield install
+    yield lambda: crds.extend(install_metrics_crds(kube))
     kube.clean_up()
     remove_crds(kube, crds)
 

@@ -80,6 +80,18 @@ def install_crds(kube, *families, upstream=False):
     return installed
 
 
+def install_metrics_crds(kube):
+    """Two CRDs that stand in for metrics-server, which needs kubelets."""
+    group, crds = "metrics.k8s.io", []
+    for kind, plural, scope in (("PodMetrics", "pods", "Namespaced"), ("NodeMetrics", "nodes", "Cluster")):
+        crd = minimal_crd(group, ["v1beta1"], kind)
+        crd["metadata"]["name"] = f"{plural}.{group}"
+        crd["spec"] |= {"names": {"kind": kind, "plural": plural}, "scope": scope}
+        crds.append(kube.apply(crd))
+    eventually(lambda: sum(each.name.endswith(group) for each in kube.discover()), equals=2)
+    return crds
+
+
 def remove_crds(kube, crds):
     for crd in crds:
         kube.delete(crd)
