@@ -43,11 +43,12 @@ def format_bytes(value: float) -> str:
     return format_number(value)
 
 
-def format_gpus(gpus: Mapping[str, float]) -> str:
+def format_gpus(gpus: Mapping[str, float | None]) -> str:
     """`8`, or `8 + 2 mig-1g.10gb`. Only NVIDIA's whole GPUs go unnamed, and no two resources are added."""
     names = sorted(gpus, key=lambda name: (name != WHOLE_GPU, name))
     labels = {name: "" if name == WHOLE_GPU else name.removeprefix("nvidia.com/") for name in names}
-    return " + ".join(f"{format_number(gpus[name])} {labels[name]}".strip() for name in names) or "0"
+    counts = {name: "?" if count is None else format_number(count) for name, count in gpus.items()}
+    return " + ".join(f"{counts[name]} {labels[name]}".strip() for name in names) or "0"
 
 
 def printable(text: str) -> str:

@@ -47,7 +47,8 @@ def _workers(workload: Workload) -> str:
 
 
 def _gpus(workload: Workload) -> str:
-    return "" if workload.workers is None else format_gpus(workload.allocated.gpus)
+    counts = workload.allocated.gpu_counts
+    return "" if counts is None or set(counts.values()) == {None} else format_gpus(counts)
 
 
 def _age(created: float) -> str:
@@ -137,16 +138,25 @@ CSV_COLUMNS: dict[str, Callable[[Row], str | float | None]] = {
     "evidence": lambda row: _evidence(row.activity),
 }
 
-# Figures sort largest first, and age oldest first.
 SORT_KEYS: dict[str, Callable[[Workload], Any]] = {
     "namespace": lambda workload: workload.sort_key,
     "name": lambda workload: workload.name,
     "owner": lambda workload: workload.owner.casefold(),
     "type": lambda workload: workload.type,
-    "phase": lambda workload: workload.phase or "",
-    "workers": lambda workload: -(workload.workers or 0),
-    "cores": lambda workload: -(workload.allocated.cpu or 0),
-    "memory": lambda workload: -(workload.allocated.memory or 0),
-    "gpus": lambda workload: -max(workload.allocated.gpus.values(), default=0),
-    "age": lambda workload: workload.created or float("inf"),
+    "phase": lambda workload: workload.phase,
+    "workers": lambda workload: workload.workers,
+    "cores": lambda workload: workload.allocated.cpu,
+    "memory": lambda workload: workload.allocated.memory,
+    "gpus": lambda workload: workload.allocated.gpu_rank,
+    "age": lambda workload: workload.created,
 }
+_LARGEST_FIRST = ("workers", "cores", "memory", "gpus")
+
+
+def in_order(rows: list[Row], sort: str, *, reverse: bool) -> list[Row]:
+    """Unknown values come last in either direction."""
+    key = SORT_KEYS[sort]
+    rows = sorted(rows, key=lambda row: row.workload.sort_key, reverse=reverse)
+    known = [row for row in rows if key(row.workload) is not None]
+    known.sort(key=lambda row: key(row.workload), reverse=reverse != (sort in _LARGEST_FIRST))
+    return known + [row for row in rows if key(row.workload) is None]

@@ -137,6 +137,7 @@ def _show_plan(plan: Plan | None) -> None:
         else f"{format_number(held.cpu)} core{'' if held.cpu == 1 else 's'}",
         "unknown memory" if held.memory is None else f"{format_bytes(held.memory)} memory",
         *(f"{format_number(count)} {resource}" for resource, count in held.gpus.items()),
+        *(f"unknown {resource}" for resource in held.unknown_gpus or ()),
     ]
     lines = [
         f"{workload.ref} in {workload.cluster}" if workload.cluster else str(workload.ref),

@@ -23,8 +23,24 @@ class _OneLineFormatter(logging.Formatter):
         return printable(super().formatMessage(record))
 
 
+class _SayOnce(logging.Filter):
+    """A command may read an object twice, as a stop does for its plan, and meet the same fault again."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[str] = set()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        is_new = (message := record.getMessage()) not in self._said
+        self._said.add(message)
+        return is_new
+
+
 def set_up_logging(level: str, *, timestamps: bool) -> None:
+    """`timestamps` is for a server, where a fault that comes again is news."""
     handler = logging.StreamHandler()
+    if not timestamps:
+        handler.addFilter(_SayOnce())
     pattern = "%(asctime)s %(level)s %(message)s" if timestamps else "dwx: %(level)s: %(message)s"
     handler.setFormatter(_OneLineFormatter(pattern, "%Y-%m-%dT%H:%M:%SZ"))
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)

@@ -22,7 +22,7 @@ def time_json(seconds: float | None) -> str | None:
 def amounts_json(amounts: Amounts | None) -> Json | None:
     if amounts is None:
         return None
-    result = {"cpuCores": amounts.cpu, "memoryBytes": _whole(amounts.memory), "gpus": dict(amounts.gpus)}
+    result = {"cpuCores": amounts.cpu, "memoryBytes": _whole(amounts.memory), "gpus": amounts.gpu_counts}
     return result | {"diskBytes": _whole(amounts.disk)} if isinstance(amounts, Room) else result
 
 

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import lru_cache
 from typing import Self
@@ -87,6 +87,9 @@ class Amounts:
     cpu: float | None
     memory: float | None
     gpus: Resources
+    """Those whose count is known."""
+    unknown_gpus: tuple[str, ...] | None = field(default=(), kw_only=True)
+    """Those whose count could not be read. None when it is unknown whether there are any."""
 
     @classmethod
     def of(cls, resources: Resources, accelerators: Collection[str] = (), *, unset: float | None = 0) -> Self:
@@ -95,9 +98,27 @@ class Amounts:
         gpus = {
             name: float(amount)
             for name, amount in sorted(resources.items())
-            if 0 < amount < UNREADABLE and is_accelerator(name, tuple(accelerators))
+            if amount > 0 and is_accelerator(name, tuple(accelerators))
         }
-        return cls(None if cpu == UNREADABLE else cpu, None if memory == UNREADABLE else memory, gpus)
+        unknown: tuple[str, ...] = ()
+        if UNREADABLE in gpus.values():
+            unknown = tuple(name for name, count in gpus.items() if count == UNREADABLE)
+            gpus = {name: count for name, count in gpus.items() if name not in unknown}
+        cpu, memory = None if cpu == UNREADABLE else cpu, None if memory == UNREADABLE else memory
+        return cls(cpu, memory, gpus, unknown_gpus=unknown)
+
+    @property
+    def gpu_counts(self) -> dict[str, float | None] | None:
+        """Known and unknown alike, to show to a person, who would take a missing one for zero."""
+        return None if self.unknown_gpus is None else {**self.gpus, **dict.fromkeys(self.unknown_gpus)}
+
+    @property
+    def gpu_rank(self) -> tuple[float, float] | None:
+        """For sorting: whole devices, then slices and shares. None if any count is unknown."""
+        if self.unknown_gpus != ():
+            return None
+        slices = sum(n for name, n in self.gpus.items() if "/mig-" in name or name.endswith(".shared"))
+        return sum(self.gpus.values()) - slices, slices
 
 
-UNKNOWN_AMOUNTS = Amounts(None, None, {})
+UNKNOWN_AMOUNTS = Amounts(None, None, {}, unknown_gpus=None)

@@ -208,9 +208,11 @@ components:
         cpuCores: {type: [number, "null"]}
         memoryBytes: {$ref: "#/components/schemas/Count"}
         gpus:
-          type: object
-          description: By resource name, so that slices are never added to devices. Not in measured use.
-          additionalProperties: {type: number}
+          type: [object, "null"]
+          description: >-
+            By resource name, so that slices are never added to devices. A count that cannot be read is null,
+            and so is the whole when the pods cannot be seen. Not in measured use.
+          additionalProperties: {type: [number, "null"]}
         diskBytes: {$ref: "#/components/schemas/Count", description: Only for nodes and clusters.}
 
     Workload:
@@ -329,7 +331,7 @@ components:
         otherGpus:
           type: [object, "null"]
           description: Held by pods that belong to no workload.
-          additionalProperties: {type: number}
+          additionalProperties: {type: [number, "null"]}
         workloads: {type: [object, "null"], description: By type., additionalProperties: {type: integer}}
 
     Node:

@@ -4,18 +4,11 @@ from collections.abc import Callable, Iterable
 from typing import Any, Literal
 
 from dwx.model.activity import Verdict
-from dwx.model.quantity import Resources
 from dwx.model.workload import Phase
 from dwx.web.params import PageNumber, PageSize, Params, Text
 from dwx.web.sight import Seen
 
 Column = Literal["namespace", "name", "type", "owner", "phase", "workers", "cpu", "memory", "gpus", "created"]
-
-
-def _devices_then_slices(gpus: Resources) -> tuple[float, float]:
-    slices = sum(count for name, count in gpus.items() if "/mig-" in name or name.endswith(".shared"))
-    return sum(gpus.values()) - slices, slices
-
 
 _SORT_KEYS: dict[Column, Callable[[Any], Any]] = {
     "namespace": lambda each: each.namespace,
@@ -26,7 +19,7 @@ _SORT_KEYS: dict[Column, Callable[[Any], Any]] = {
     "workers": lambda each: each.workers,
     "cpu": lambda each: each.allocated.cpu,
     "memory": lambda each: each.allocated.memory,
-    "gpus": lambda each: _devices_then_slices(each.allocated.gpus),
+    "gpus": lambda each: each.allocated.gpu_rank,
     "created": lambda each: each.created,
 }
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from dwx.cli.columns import COLUMNS, CSV_COLUMNS, EVIDENCE, SORT_KEYS, Row
+from dwx.cli.columns import COLUMNS, CSV_COLUMNS, EVIDENCE, SORT_KEYS, Row, in_order
 from dwx.cli.history import DURATION, open_prometheus, prometheus_options, with_access
 from dwx.cli.options import cluster_option, settings_from, source_options
 from dwx.cli.terminal import print_csv, print_json, print_table
@@ -27,7 +27,10 @@ log = logging.getLogger(__name__)
 )
 @click.option("--idle", type=DURATION, help="Only those idle for this long, such as 2h. Needs --prometheus.")
 @click.option(
-    "--sort", type=click.Choice(list(SORT_KEYS)), default="namespace", help="Figures sort largest first."
+    "--sort",
+    type=click.Choice(list(SORT_KEYS)),
+    default="namespace",
+    help="Figures sort largest first, and unknown ones last.",
 )
 @click.option("--reverse", is_flag=True, help="Reverse the order.")
 @cluster_option
@@ -60,8 +63,7 @@ def command(
     ]
     if idle is not None:
         rows = _idle_for(rows, idle)
-    rows.sort(key=lambda row: (SORT_KEYS[sort](row.workload), row.workload.sort_key), reverse=reverse)
-    _print(rows, output, with_evidence=idle is not None)
+    _print(in_order(rows, sort, reverse=reverse), output, with_evidence=idle is not None)
 
 
 def _measured(settings: Settings, cluster: str, *, needs_history: bool) -> list[Snapshot]:
