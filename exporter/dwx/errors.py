@@ -3,6 +3,16 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+_PLAIN_WORDS = {
+    "`str`": "text",
+    "`int`": "a whole number",
+    "`float`": "a number",
+    "`bool`": "true or false",
+    "`null`": "nothing",
+    "`array`": "a list",
+    "`object`": "a mapping",
+}
+
 
 class DwxError(Exception):
     """The action failed. The command line prints the message, without a traceback."""
@@ -20,3 +30,10 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A sentence to append to an error, or nothing when no known word is close."""
     close = get_close_matches(word, list(known), n=1)
     return f" Did you mean {close[0]!r}?" if close else ""
+
+
+def in_plain_words(fault: str) -> str:
+    """A complaint of msgspec's, without its names for types."""
+    for jargon, words in _PLAIN_WORDS.items():
+        fault = fault.replace(jargon, words)
+    return fault

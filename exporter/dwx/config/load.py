@@ -10,19 +10,10 @@ from msgspec import inspect
 from dwx.config.settings import Settings
 from dwx.config.values import Section
 from dwx.documents import read_mapping
-from dwx.errors import InputError, did_you_mean
+from dwx.errors import InputError, did_you_mean, in_plain_words
 
 S = TypeVar("S", bound=Section)
 
-_PLAIN_WORDS = {
-    "`str`": "text",
-    "`int`": "a whole number",
-    "`float`": "a number",
-    "`bool`": "true or false",
-    "`null`": "nothing",
-    "`array`": "a list",
-    "`object`": "a mapping",
-}
 _TRUTHS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False}
 
 
@@ -64,9 +55,7 @@ def _convert(values: dict[str, Any], section: type[S], origin: str) -> S:
         path = path.rstrip("`")
         if fault.startswith("Invalid enum value") and (choices := _choices(section, path)):
             fault = f"{fault.removeprefix('Invalid enum value ')} is not one of {', '.join(choices)}"
-        for jargon, words in _PLAIN_WORDS.items():
-            fault = fault.replace(jargon, words)
-        message = ": ".join(filter(None, (origin, path, fault)))
+        message = ": ".join(filter(None, (origin, path, in_plain_words(fault))))
         raise InputError(message if message.endswith((".", "?")) else f"{message}.") from None
 
 

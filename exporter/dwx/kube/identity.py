@@ -16,6 +16,10 @@ class Access(NamedTuple):
     namespace: str = ""
     name: str = ""
 
+    def __str__(self) -> str:
+        what = ".".join(filter(None, (self.resource, self.group))) + (f" {self.name!r}" if self.name else "")
+        return f"{self.verb} {what}" + (f" in the namespace {self.namespace!r}" if self.namespace else "")
+
 
 def who_am_i(client: Client) -> str:
     """Raises KubeError with status 404 before Kubernetes 1.28."""

@@ -8,7 +8,7 @@ import msgspec
 from flask import g, request
 from werkzeug.exceptions import BadRequest, UnsupportedMediaType
 
-from dwx.errors import did_you_mean
+from dwx.errors import did_you_mean, in_plain_words
 
 CSRF_FIELD = "csrf"
 MAX_PAGE_SIZE = 500
@@ -18,7 +18,6 @@ PageNumber = Annotated[int, msgspec.Meta(ge=1, le=10**9)]
 PageSize = Annotated[int, msgspec.Meta(ge=1, le=MAX_PAGE_SIZE)]
 
 _FORMS = ("application/x-www-form-urlencoded", "multipart/form-data")
-_PLAIN_WORDS = {" | null": "", "`int`": "a whole number", "`bool`": "true or false", "`str`": "text"}
 
 
 class Params(msgspec.Struct, frozen=True, rename="camel"):
@@ -48,8 +47,7 @@ def read(schema: type[P], *, ignore_unknown: bool = False) -> P:
         name, fault = name.rstrip("`"), fault.partition(", got")[0].replace("Expected", "must be")
         if choices := _choices(msgspec.inspect.type_info(known[name].type)):
             fault = f"must be one of {', '.join(choices)}"
-        for jargon, words in _PLAIN_WORDS.items():
-            fault = fault.replace(jargon, words)
+        fault = in_plain_words(fault.replace(" | null", ""))
         raise BadRequest(f"The parameter {name!r} {fault}.") from None
 
 

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from flask import request
 from werkzeug.exceptions import Forbidden, Unauthorized
 
-from dwx.config.access import Access
+from dwx.config.access import Access as AccessSettings
 from dwx.fleet import Cluster
+from dwx.kube.identity import Access
 from dwx.model.workload import UNKNOWN_OWNER
 from dwx.stop import Plan
-from dwx.web.auth.reviews import Identity, Reviews, Right
+from dwx.web.auth.reviews import Identity, Reviews
 from dwx.web.auth.visitor import ReviewedVisitor, Visitor
 
 SECRET_HEADER = "X-Dwx-Proxy-Secret"
@@ -23,13 +24,13 @@ _RESERVED = "system:"
 class ProxyVisitor(ReviewedVisitor):
     """`name` and `groups` are as the proxy gave them; Kubernetes knows them with its OIDC prefixes."""
 
-    access: Access
+    access: AccessSettings
 
     def identity(self, cluster: Cluster) -> Identity:
         groups = tuple(self.access.group_prefix + group for group in self.groups)
         return Identity(self.access.user_prefix + self.name, groups)
 
-    def readable(self, cluster: Cluster, rights: Collection[Right]) -> set[Right]:
+    def readable(self, cluster: Cluster, rights: Collection[Access]) -> set[Access]:
         return super().readable(cluster, rights) if self.access.reads_follow_rbac else set(rights)
 
     def why_not(self, cluster: Cluster, plan: Plan) -> str:
@@ -46,7 +47,7 @@ class ProxyVisitor(ReviewedVisitor):
 
 
 class ProxyDoor:
-    def __init__(self, access: Access) -> None:
+    def __init__(self, access: AccessSettings) -> None:
         self._access, self._reviews = access, Reviews(access)
 
     def admit(self) -> Visitor:

@@ -4,12 +4,13 @@ import hashlib
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
-from dwx.config.access import Access
+from dwx.config.access import Access as AccessSettings
 from dwx.errors import DwxError
 from dwx.fleet import Cluster
 from dwx.kube.client import KubeError
+from dwx.kube.identity import Access
 from dwx.kube.live import LiveSource
 from dwx.web.limits import RateLimit, Recent
 
@@ -32,18 +33,6 @@ class Identity:
     extra: tuple[tuple[str, tuple[str, ...]], ...] = ()
 
 
-class Right(NamedTuple):
-    verb: str
-    group: str
-    resource: str
-    namespace: str = ""
-    name: str = ""
-
-    def __str__(self) -> str:
-        what = ".".join(filter(None, (self.resource, self.group))) + (f" {self.name!r}" if self.name else "")
-        return f"{self.verb} {what}" + (f" in the namespace {self.namespace!r}" if self.namespace else "")
-
-
 def place_of(cluster: Cluster) -> tuple[str, str]:
     """The name alone will not do: it can be pointed at another server while dwx runs."""
     return cluster.name, cluster.source.client.host if isinstance(cluster.source, LiveSource) else ""
@@ -52,7 +41,7 @@ def place_of(cluster: Cluster) -> tuple[str, str]:
 class Reviews:
     """Answers are reused for a short while, except where `fresh` is asked for, as before any change."""
 
-    def __init__(self, access: Access) -> None:
+    def __init__(self, access: AccessSettings) -> None:
         self._access = access
         self._identities: Recent[Identity] = Recent(10_000)
         self._verdicts: Recent[bool] = Recent(100_000)
@@ -81,8 +70,8 @@ class Reviews:
         return identity
 
     def granted(
-        self, cluster: Cluster, identity: Identity, rights: Collection[Right], *, fresh: bool
-    ) -> set[Right]:
+        self, cluster: Cluster, identity: Identity, rights: Collection[Access], *, fresh: bool
+    ) -> set[Access]:
         """Those of `rights` that the identity has."""
         place, max_age = place_of(cluster), 0 if fresh else self._access.recheck_after
         verdicts = {right: self._verdicts.get((place, identity, right), max_age) for right in rights}
@@ -105,7 +94,7 @@ class Reviews:
         extra = tuple((name, tuple(values)) for name, values in sorted(user.get("extra", {}).items()))
         return Identity(user["username"], tuple(user.get("groups", ())), user.get("uid", ""), extra)
 
-    def _review_access(self, cluster: Cluster, identity: Identity, right: Right) -> bool:
+    def _review_access(self, cluster: Cluster, identity: Identity, right: Access) -> bool:
         who = {"user": identity.name, "groups": identity.groups, "uid": identity.uid}
         spec = who | {"extra": dict(identity.extra), "resourceAttributes": right._asdict()}
         return self._ask(cluster, *_ACCESS_REVIEW, spec).get("allowed") is True

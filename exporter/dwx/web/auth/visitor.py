@@ -5,15 +5,16 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from dwx.fleet import Cluster
+from dwx.kube.identity import Access
 from dwx.stop import Plan
-from dwx.web.auth.reviews import Identity, Reviews, Right
+from dwx.web.auth.reviews import Identity, Reviews
 
-LIST_NODES = Right("list", "", "nodes")
+LIST_NODES = Access("list", "", "nodes")
 
 
-def list_pods(namespace: str = "") -> Right:
+def list_pods(namespace: str = "") -> Access:
     """The right that makes a namespace visible."""
-    return Right("list", "", "pods", namespace)
+    return Access("list", "", "pods", namespace)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +32,7 @@ class Visitor:
     def name_in(self, cluster: Cluster) -> str:
         return self.name
 
-    def readable(self, cluster: Cluster, rights: Collection[Right]) -> set[Right]:
+    def readable(self, cluster: Cluster, rights: Collection[Access]) -> set[Access]:
         """Those of these rights to read that the visitor has."""
         return set(rights)
 
@@ -55,14 +56,14 @@ class ReviewedVisitor(Visitor):
     def name_in(self, cluster: Cluster) -> str:
         return identity.name if (identity := self.identity(cluster)) else self.name
 
-    def readable(self, cluster: Cluster, rights: Collection[Right]) -> set[Right]:
+    def readable(self, cluster: Cluster, rights: Collection[Access]) -> set[Access]:
         identity = self.identity(cluster)
         return self.reviews.granted(cluster, identity, rights, fresh=False) if identity else set()
 
     def why_not(self, cluster: Cluster, plan: Plan) -> str:
         if (identity := self.identity(cluster)) is None:
             return f"{self.name} is not signed in to the cluster {cluster.name!r}."
-        needed = [Right(s.verb, s.group, s.resource, s.namespace, s.name) for s in plan.steps]
+        needed = [Access(s.verb, s.group, s.resource, s.namespace, s.name) for s in plan.steps]
         # One question covers all pods; only a role that lists names needs them asked one by one.
         broad = self.reviews.granted(cluster, identity, {n._replace(name="") for n in needed}, fresh=True)
         for right in needed:
