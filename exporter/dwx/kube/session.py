@@ -3,6 +3,7 @@
 import threading
 import time
 import warnings
+from contextlib import suppress
 
 import urllib3
 
@@ -30,10 +31,14 @@ class Session:
             warnings.simplefilter("ignore", urllib3.exceptions.InsecureRequestWarning)
 
     def authorization(self) -> dict[str, str]:
+        from kubernetes.config import ConfigException
+
         # Near a token's expiry, the library runs the login plugin each time that it is asked.
         with self._lock:
             if time.monotonic() - self._asked > _TOKEN_LASTS:
-                self._authorization = self._current_authorization()
+                # A token file may be empty or gone for a moment. If that lasts, a 401 brings it up.
+                with suppress(ConfigException, OSError):
+                    self._authorization = self._current_authorization()
                 self._asked = time.monotonic()
             return self._authorization
 
