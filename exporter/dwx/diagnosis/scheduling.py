@@ -40,6 +40,7 @@ _COUNTED = re.compile(r"(?:: |, )\d+ ([^,]+)")
 _NO_NODE_WOULD_DO = re.compile(r"preemption: 0/(\d+) nodes are available: \1 Preemption is not helpful")
 _NODE_IN_TROUBLE = re.compile(r"taint \{node\.(?:cloudprovider\.)?kubernetes\.io/|were unschedulable")
 _KUEUE_GATES = "kueue.x-k8s.io/"
+_HOSTNAME = "kubernetes.io/hostname"
 _POOLS_SHOWN = 50
 _COST_OF_A_POOL = 5
 
@@ -140,7 +141,8 @@ def _fix_selector(shape: Shape, closest: PoolFit, nodes: NodeIndex) -> Fix:
     selector = shape.spec.node_selector
     for key, value in selector.items():
         values = sorted(filter(None, nodes.values((node_label, key), nodes.all)))[:200]
-        if value not in values and (close := get_close_matches(value, values, n=1)):
+        # Those who may not list nodes read this too, and are told the name of none but their own.
+        if value not in values and key != _HOSTNAME and (close := get_close_matches(value, values, n=1)):
             advice = f"No node has {key}={value}. Did you mean {close[0]!r}? In the pod template's spec:"
             return Fix(advice, as_yaml({"nodeSelector": selector | {key: close[0]}}))
     keys = dict.fromkeys([*selector, *(each.key for term in shape.terms for each in term.match_expressions)])
