@@ -96,3 +96,21 @@ def test_a_list_that_fails_is_not_taken_for_empty(control_plane, kube, proxy, st
     )
     assert result.outcome is Outcome.FAILED
     assert {asked.method for asked in proxy.requests} == {"GET"}
+
+
+@pytest.mark.parametrize(
+    ("resource", "outcome", "said"),
+    [("routes", Outcome.SUCCESS, "these kinds: Route."), ("persistentvolumeclaims", Outcome.FAILED, "503")],
+)
+def test_a_stop_can_do_without_routes_but_not_without_claims(
+    control_plane, kube, proxy, stopper_as, resource, outcome, said
+):
+    run_label_only(kube)
+    proxy.fail(lambda asked: f"/{resource}" in asked.path, lambda exchange: exchange.reply(503, b"{}"))
+
+    result = stopper_as(control_plane, server=proxy.url).attempt(
+        Request(namespace=kube.namespace, name=NAME), CALLER
+    )
+
+    assert (result.outcome, len(left_in(kube))) == (outcome, 0 if result.ok else 4)
+    assert said in (result.plan.unseen if result.ok else result.message)

@@ -187,6 +187,41 @@ def test_controllers_go_and_their_pods_stay_gone(full_control_plane, full_kube, 
     eventually(lambda: left_in(full_kube), equals=[])
 
 
+def test_what_the_garbage_collector_takes_is_listed_or_said_to_be_unseen(
+    full_control_plane, full_kube, stopper_as
+):
+    owners = owned_by(full_kube.apply(ray_cluster("train")))
+    storage = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
+    backend = {"defaultBackend": {"service": {"name": "head", "port": {"number": 8265}}}}
+    *owned, kept = full_kube.apply_all(
+        {"apiVersion": version, "kind": kind, "metadata": {"name": name, "ownerReferences": its}, **fields}
+        for version, kind, name, its, fields in (
+            ("v1", "PersistentVolumeClaim", "results", owners, {"spec": storage}),
+            ("networking.k8s.io/v1", "Ingress", "dashboard", owners, {"spec": backend}),
+            ("v1", "ConfigMap", "settings", owners, {}),
+            ("v1", "PersistentVolumeClaim", "home", [], {"spec": storage}),
+        )
+    )
+
+    result = stopper_as(full_control_plane).attempt(request(full_kube, "train"), CALLER)
+
+    assert list(map(str, result.plan.dependents)) == ["PersistentVolumeClaim results", "Ingress dashboard"]
+    assert "ConfigMap" in result.plan.unseen
+    assert (result.outcome, result.remaining) == (Outcome.SUCCESS, ())
+    eventually(lambda: list(map(full_kube.refresh, owned)), equals=[None] * 3)
+    assert "deletionTimestamp" not in full_kube.refresh(kept)["metadata"]
+
+
+def test_claims_that_may_not_be_listed_are_a_warning(control_plane, kube, stopper_as):
+    kube.apply(ray_cluster("train"))
+    kube.grant("user-a", ["list", "delete"], [each for each in STOP_RESOURCES if "claims" not in each])
+    stopper = stopper_as(control_plane, "user-a")
+    eventually(lambda: stopper.preview(request(kube, "train")).ok)
+    plan = stopper.preview(request(kube, "train")).plan
+    assert plan.unseen.endswith("these kinds: PersistentVolumeClaim.")
+    assert ["Volume claims may not be listed" in each for each in plan.warnings] == [True]
+
+
 def test_a_shared_deployment_is_refused(full_control_plane, full_kube, stopper_as):
     full_kube.apply(deployment("web", {}))
     eventually(lambda: len(full_kube.list("pods")), equals=2)

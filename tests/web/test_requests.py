@@ -1,11 +1,15 @@
 """Parameters, headers, limits and prefixes, on the application itself."""
 
 import gzip
+import json
 import re
+from collections import Counter
+from types import SimpleNamespace
 from urllib.parse import urljoin
 
 import pytest
 
+from dwx.web import limits
 from dwx.web.app import public_paths
 from tests.support.series import Samples
 from tests.unit.kit import a_pod
@@ -162,6 +166,21 @@ def test_each_caller_has_a_rate_limit_of_their_own():
     assert thrice(through_proxy("user-a")) == thrice(through_proxy("user-b")) == [200, 200, 429]
     assert 0 < int(client.get(GET_NODES).headers["Retry-After"]) <= 30
     assert client.get("/metrics").status_code == 200
+
+
+def test_a_throttled_stop_is_counted_and_audited_without_flooding_the_log(capsys, monkeypatch):
+    monkeypatch.setattr(limits, "time", SimpleNamespace(monotonic=lambda: 1000.0))
+    client = client_of_files(auth="proxy", access={"proxy_secret": SECRET, "changes_per_minute": 1})
+    client.set_cookie("dwx_csrf", "c" * 32)
+    for user, attempts in (("user-a", 30), ("user-b", 2)):
+        answers = [client.post(STOP, json=TARGET, headers=through_proxy(user)) for _ in range(attempts)]
+        assert {answer.status_code for answer in answers[1:]} == {429}
+
+    lines = [json.loads(line) for line in capsys.readouterr().err.splitlines() if line.startswith("{")]
+    throttled = Counter((line["user"], line["workload"]) for line in lines if line["cause"] == "rate_limited")
+    assert throttled == {("user-a", "scratch"): limits.THROTTLED_LINES_PER_MINUTE, ("user-b", "scratch"): 1}
+    samples = Samples.parse(client.get("/metrics").text)
+    assert samples.value("dwx_exporter_stop_requests_total", action="stop", outcome="refused") == 30
 
 
 @pytest.mark.parametrize(

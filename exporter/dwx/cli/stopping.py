@@ -148,6 +148,8 @@ def _show_plan(plan: Plan | None) -> None:
     ]
     if plan.dependents:
         lines += ["These go as a result:", *_listed([(item.is_pod, str(item)) for item in plan.dependents])]
+    if plan.unseen:
+        lines.append(plan.unseen)
     for line in (*lines, *(f"Warning: {warning}" for warning in plan.warnings)):
         click.echo(printable(line))
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from dwx.model.objects import Object
 from dwx.stop.deletion import other_pods
-from dwx.stop.kinds import KIND_NAMED
-from dwx.stop.plan import Action
+from dwx.stop.kinds import KIND_NAMED, VOLUME_CLAIM
+from dwx.stop.plan import Action, Item, summarise
 from dwx.stop.scene import Scene, controller_of, title
 from dwx.workloads.frameworks.kuberay import RAY_JOB, RayJob, RayService
 
@@ -18,11 +18,19 @@ _DEPLOYERS = {
 _SCHEDULES = ("RayCronJob", "CronJob")
 
 
-def cautions(scene: Scene, action: Action, targets: Sequence[Object]) -> tuple[str, ...]:
-    if action is Action.RESUME:
-        return ()
-    found = [*_losses(scene, action), *(each for obj in targets for each in _comebacks(obj, action))]
-    return tuple(dict.fromkeys(found))
+def cautions(
+    scene: Scene, action: Action, targets: Sequence[Object], dependents: Sequence[Item]
+) -> tuple[str, ...]:
+    """For a stop or a suspension."""
+    comebacks = (each for obj in targets for each in _comebacks(obj, action))
+    return tuple(dict.fromkeys([*_data_losses(scene, dependents), *_losses(scene, action), *comebacks]))
+
+
+def _data_losses(scene: Scene, dependents: Sequence[Item]) -> Iterator[str]:
+    if claims := summarise(item for item in dependents if item.holds_data):
+        yield f"The data in {claims} may be lost for good. To keep a claim, remove its ownerReferences first."
+    if VOLUME_CLAIM in scene.forbidden:
+        yield "Volume claims may not be listed, so dwx cannot tell whether one goes too, with its data."
 
 
 def _losses(scene: Scene, action: Action) -> Iterator[str]:

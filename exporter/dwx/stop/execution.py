@@ -21,6 +21,8 @@ log = logging.getLogger(__name__)
 
 FINALIZER_PATIENCE = 5.0
 _POLL = 0.5
+# Every claim has it until its pods have terminated, which a stop does not wait for.
+_CLAIM_IN_USE = "kubernetes.io/pvc-protection"
 _WRITES_AT_ONCE = 8
 _PAST = {Action.STOP: "Stopped", Action.SUSPEND: "Suspended", Action.RESUME: "Resumed"}
 
@@ -170,5 +172,5 @@ def _with_finalizers(items: Sequence[Item], source: Source, namespace: str) -> t
             f"It is held by the finalizer {', '.join(names)}: if that lasts, check the operator behind it.",
         )
         for item in items
-        if (names := finalizers.get(item.uid))
+        if (names := [name for name in finalizers.get(item.uid, ()) if name != _CLAIM_IN_USE])
     )

@@ -32,6 +32,7 @@ def plan_json(plan: Plan) -> dict[str, Any]:
         "owners": list(plan.owners),
         "steps": [_step_json(step) for step in plan.steps],
         "dependents": [_item_json(item) for item in plan.dependents],
+        "unseen": plan.unseen or None,
         "warnings": list(plan.warnings),
         "mustTypeName": plan.must_type_name,
         "refusal": plan.refusal or None,

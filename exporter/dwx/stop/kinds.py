@@ -6,6 +6,9 @@ from dwx.model.objects import Count, Kind, Metadata, Object, Slim
 from dwx.model.pod import POD
 from dwx.workloads.appwrapper import APP_WRAPPER
 from dwx.workloads.frameworks.kuberay import RAY_CLUSTER, RAY_JOB, RAY_SERVICE
+from dwx.workloads.routes.gateway_api import HTTP_ROUTE
+from dwx.workloads.routes.ingress import INGRESS
+from dwx.workloads.routes.openshift import ROUTE
 
 
 class _Template(Slim, frozen=True):
@@ -49,5 +52,9 @@ RAY_KINDS: tuple[Kind[Object], ...] = (RAY_CLUSTER, RAY_JOB, RAY_SERVICE)
 
 DERIVED_FROM: tuple[Kind[Object], ...] = (POD, *RAY_KINDS, JOB, KUEUE_WORKLOAD, APP_WRAPPER)
 """Those that decide what a Ray workload consists of."""
-KINDS: tuple[Kind[Object], ...] = (*DERIVED_FROM, *CONTROLLERS, SERVICE, VIRTUAL_SERVICE)
+VOLUME_CLAIM = Kind("", "PersistentVolumeClaim", "persistentvolumeclaims", Object)
+ROUTES: tuple[Kind[Object], ...] = (INGRESS, HTTP_ROUTE, ROUTE)
+BELONGINGS = (VOLUME_CLAIM, *ROUTES)
+"""Never a step, and read only to show what goes with its owner."""
+KINDS: tuple[Kind[Object], ...] = (*DERIVED_FROM, *CONTROLLERS, SERVICE, VIRTUAL_SERVICE, *BELONGINGS)
 KIND_NAMED = {(kind.group, kind.name): kind for kind in KINDS}

@@ -29,6 +29,8 @@ class Item:
     name: str
     uid: str = ""
     owner: str = ""
+    holds_data: bool = False
+    """It is a volume claim that could have outlived the pods."""
 
     @property
     def is_pod(self) -> bool:
@@ -71,6 +73,8 @@ class Plan:
     """In order. The last one takes away the object that gives the workload its id."""
     dependents: tuple[Item, ...] = ()
     """What Kubernetes or an operator deletes as a result of the steps."""
+    unseen: str = ""
+    """What may go without being among the dependents. Empty when nothing goes."""
     owners: tuple[str, ...] = ()
     """Of the workload, and of every pod and object in the plan. `unknown` can be among them."""
     warnings: tuple[str, ...] = ()
@@ -93,11 +97,12 @@ class Plan:
         return all(agreed.intersection(self._digests(item)) for item in (*self.steps, *self.dependents))
 
     def _digests(self, item: Item) -> list[str]:
-        """Pods and dependents count by kind and owner, since they come and go. Other steps count singly."""
+        """Pods and dependents come and go, so they count by kind and owner. Steps and data count singly."""
         by_kind = self._digest(item.group, item.kind, item.owner)
-        if item.is_pod or not isinstance(item, Step):
-            return [by_kind]
-        return [self._digest(item.group, item.kind, item.owner, item.name, item.uid), by_kind]
+        singly = self._digest(item.group, item.kind, item.owner, item.name, item.uid)
+        if item.holds_data:
+            return [singly]
+        return [singly, by_kind] if isinstance(item, Step) and not item.is_pod else [by_kind]
 
     def _digest(self, *terms: str) -> str:
         subject = (self.action, self.workload.cluster, str(self.workload.ref))

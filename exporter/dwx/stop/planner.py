@@ -6,6 +6,7 @@ from dataclasses import replace
 from dwx.model.core import JOB
 from dwx.model.objects import Object
 from dwx.model.pod import POD
+from dwx.stop.belongings import belongings, holds_data, unseen
 from dwx.stop.cautions import cautions
 from dwx.stop.deletion import objects_to_delete, refuse_other_pods
 from dwx.stop.kinds import RAY_KINDS
@@ -47,7 +48,8 @@ def _plan_or_refusal(scene: Scene, action: Action) -> tuple[Plan, Cause | None]:
 
 def _deletion(scene: Scene) -> Plan:
     targets = objects_to_delete(scene)
-    dependents = _dependents(scene, targets, scene.below(targets))
+    below = scene.below(targets)
+    dependents = _dependents(scene, targets, [*below, *belongings(scene, [*targets, *below])])
     return _plan(scene, Action.STOP, targets, [scene.step(obj) for obj in targets], dependents)
 
 
@@ -61,20 +63,21 @@ def _switching(scene: Scene, action: Action) -> Plan:
         for switch in to_flip:
             refuse_protected(switch.obj)
         going = [obj for obj in scene.below(governed) if obj.kind in (POD, JOB, *RAY_KINDS)]
-        dependents = _dependents(scene, governed, going)
+        going += scene.below(going)
+        dependents = _dependents(scene, governed, [*going, *belongings(scene, going)])
     return _plan(scene, action, governed, steps, dependents)
 
 
 def _dependents(scene: Scene, targets: Sequence[Object], going: Sequence[Object]) -> list[Item]:
     for obj in (*targets, *going, *filter(None, [scene.root]), *scene.pods.values()):
         refuse_protected(obj)
-    items = {(obj.kind.name, obj.name): scene.item(obj) for obj in going}
+    items = {(obj.kind.name, obj.name): scene.item(obj, holds_data=holds_data(obj)) for obj in going}
     for wrapper in targets:
         if isinstance(wrapper, AppWrapper):
             for item in accessories(scene, wrapper):
                 items.setdefault((item.kind, item.name), item)
             refuse_other_pods(scene, wrapper)
-    return sorted(items.values(), key=lambda item: (item.is_pod, item.kind, item.name))
+    return sorted(items.values(), key=lambda item: (not item.holds_data, item.is_pod, item.kind, item.name))
 
 
 def _plan(
@@ -82,12 +85,15 @@ def _plan(
 ) -> Plan:
     workload = scene.workload
     owners = {workload.owner, *map(scene.person_of, scene.pods.values())}
+    deletes = bool(steps) and action is not Action.RESUME
+    loses_data = any(item.holds_data for item in dependents)
     return Plan(
         action=action,
         workload=workload,
         steps=tuple(steps),
         dependents=tuple(dependents),
+        unseen=unseen(scene) if deletes else "",
         owners=tuple(sorted(owners.union(item.owner for item in (*steps, *dependents)))),
-        warnings=cautions(scene, action, targets) if steps else (),
-        must_type_name=workload.ref.kind is RAY_SERVICE and action is not Action.RESUME,
+        warnings=cautions(scene, action, targets, dependents) if deletes else (),
+        must_type_name=deletes and (loses_data or workload.ref.kind is RAY_SERVICE),
     )

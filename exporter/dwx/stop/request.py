@@ -60,6 +60,7 @@ class Cause(StrEnum):
     REPLACED = "replaced"
     """The id is that of an earlier namesake."""
     PLAN_CHANGED = "plan_changed"
+    RATE_LIMITED = "rate_limited"
     KUBERNETES = "kubernetes"
     """Kubernetes could not be reached, or rejected a step."""
 

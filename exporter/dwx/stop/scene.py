@@ -1,13 +1,13 @@
 """One workload among the objects of its namespace: all that a plan is made from."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from dwx.model.objects import Kind, Object, OwnerReference, Ref, T
 from dwx.model.workload import PROTECTED, UNKNOWN_OWNER, Workload
-from dwx.stop.kinds import KIND_NAMED
+from dwx.stop.kinds import BELONGINGS, KIND_NAMED
 from dwx.stop.plan import Item, Step
 from dwx.stop.request import Cause, RefusalError
 
@@ -21,6 +21,8 @@ class Scene:
     wrapper: Object | None = None
     forbidden: Mapping[Kind[Object], str] = field(default_factory=dict)
     """What Kubernetes said, for each kind that may not be listed."""
+    unanswered: Collection[Kind[Object]] = ()
+    """Kinds of route whose list failed."""
 
     @property
     def root(self) -> Object | None:
@@ -59,7 +61,7 @@ class Scene:
         return chain
 
     def below(self, objects: Iterable[Object]) -> list[Object]:
-        """What the garbage collector would take along with these."""
+        """What the garbage collector would take along with these, apart from belongings."""
         queue = list(objects)
         start, seen = len(queue), {obj.ref for obj in queue}
         for obj in queue:
@@ -69,8 +71,8 @@ class Scene:
                     queue.append(child)
         return queue[start:]
 
-    def item(self, obj: Object) -> Item:
-        return Item(**self._identity(obj))
+    def item(self, obj: Object, *, holds_data: bool = False) -> Item:
+        return Item(**self._identity(obj), holds_data=holds_data)
 
     def step(self, obj: Object, change: tuple[str, bool] | None = None) -> Step:
         return Step(**self._identity(obj), verb="patch" if change else "delete", api=obj.kind, change=change)
@@ -100,7 +102,7 @@ class Scene:
     def _children(self) -> dict[Ref, list[Object]]:
         children: dict[Ref, list[Object]] = {}
         for obj in self._by_name.values():
-            for owner in filter(None, map(self.resolve, obj.owners)):
+            for owner in () if obj.kind in BELONGINGS else filter(None, map(self.resolve, obj.owners)):
                 children.setdefault(owner.ref, []).append(obj)
         return children
 

@@ -40,9 +40,12 @@ class Stopper:
     def record(self, request: Request, caller: Caller, result: Result) -> Result:
         """Audits and counts. Call it for an attempt that was turned away before it got to `attempt`."""
         write_audit_line(request, caller, result)
+        self.count(request, result)
+        return result
+
+    def count(self, request: Request, result: Result) -> None:
         if self._counter:
             self._counter.labels(request.action, result.outcome).inc()
-        return result
 
     def _run(self, request: Request, user: str, authorize: Authorize | None) -> Result:
         plan = None

@@ -12,7 +12,7 @@ from dwx.model.core import NAMESPACE
 from dwx.model.objects import Kind, Object, Ref
 from dwx.model.pod import POD
 from dwx.model.workload import Workload
-from dwx.stop.kinds import DERIVED_FROM, KINDS
+from dwx.stop.kinds import DERIVED_FROM, KINDS, ROUTES
 from dwx.stop.request import Cause, RefusalError, Request
 from dwx.stop.scene import Scene, unsupported
 from dwx.workloads.appwrapper import wrapper_of
@@ -42,19 +42,19 @@ def survey(cluster: Cluster, request: Request) -> Scene:
     namespace, scope = request.namespace, cluster.settings.namespaces
     if scope and namespace not in scope:
         raise NotFoundError(f"This dwx does not cover the namespace {namespace!r}.")
-    objects, forbidden = _read(cluster, namespace)
+    objects, forbidden, unanswered = _read(cluster, namespace)
     if POD in forbidden:
         raise RefusalError(Cause.FORBIDDEN, forbidden[POD])
     inventory, derived = _derive(cluster, namespace, objects)
     with inventory.flush() as view:
         workload = _ray_workload(sorted(derived().values(), key=lambda each: each.sort_key), request)
-        return Scene(
-            workload, objects, cluster.settings.owner_keys, wrapper_of(view, workload.ref), forbidden
-        )
+        wrapper = wrapper_of(view, workload.ref)
+    return Scene(workload, objects, cluster.settings.owner_keys, wrapper, forbidden, unanswered)
 
 
-def _read(cluster: Cluster, namespace: str) -> tuple[Objects, dict[Kind[Object], str]]:
+def _read(cluster: Cluster, namespace: str) -> tuple[Objects, dict[Kind[Object], str], set[Kind[Object]]]:
     forbidden: dict[Kind[Object], str] = {}
+    unanswered: set[Kind[Object]] = set()
 
     def fetch(kind: Kind[Object]) -> list[Object] | None:
         try:
@@ -63,14 +63,18 @@ def _read(cluster: Cluster, namespace: str) -> tuple[Objects, dict[Kind[Object],
             if error.status == 403:
                 forbidden[kind] = str(error)
             elif error.status != 404:
-                raise
+                # Routes come from servers and webhooks of their own, whose outage must not prevent a stop.
+                if kind not in ROUTES:
+                    raise
+                unanswered.add(kind)
             return None
 
     # Pods come first: an owner that is missing from a later list has then really gone.
     found = [fetch(POD)]
     with ThreadPoolExecutor(_LISTS_AT_ONCE) as pool:
         found += pool.map(fetch, KINDS[1:])
-    return {kind: each for kind, each in zip(KINDS, found, strict=True) if each is not None}, forbidden
+    objects = {kind: each for kind, each in zip(KINDS, found, strict=True) if each is not None}
+    return objects, forbidden, unanswered
 
 
 def _derive(

@@ -11,6 +11,7 @@ from werkzeug.exceptions import TooManyRequests
 
 MAX_BODY_BYTES = 32 * 1024
 MAX_HEADER_BYTES = 64 * 1024
+THROTTLED_LINES_PER_MINUTE = 5
 
 V = TypeVar("V")
 

@@ -437,6 +437,7 @@ components:
         owners: {$ref: "#/components/schemas/Texts"}
         steps: {type: array, items: {$ref: "#/components/schemas/Item"}}
         dependents: {type: array, description: Deleted as a result., items: {$ref: "#/components/schemas/Item"}}
+        unseen: {$ref: "#/components/schemas/OptionalText", description: What may go without being listed.}
         warnings: {$ref: "#/components/schemas/Texts"}
         mustTypeName: {type: boolean, description: A person should type the name first.}
         refusal: {$ref: "#/components/schemas/OptionalText"}

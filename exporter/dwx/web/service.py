@@ -1,6 +1,6 @@
 """What every route works with."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from flask import current_app, g
 
@@ -8,6 +8,7 @@ from dwx.config import Settings
 from dwx.fleet import Fleet
 from dwx.stop import Stopper
 from dwx.web.auth import Door, Mode, Visitor
+from dwx.web.limits import THROTTLED_LINES_PER_MINUTE, RateLimit
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,6 +19,8 @@ class Service:
     fleet: Fleet
     stopper: Stopper
     door: Door
+    throttled_lines: RateLimit = field(default_factory=lambda: RateLimit(THROTTLED_LINES_PER_MINUTE, "lines"))
+    """Audit lines for attempts that got 429. A flood must not push other lines out of the log."""
 
 
 def service() -> Service:

@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import Any
 
 from flask import Blueprint, g, render_template, request
-from werkzeug.exceptions import BadRequest, Conflict, Forbidden, HTTPException
+from werkzeug.exceptions import BadRequest, Conflict, Forbidden, HTTPException, TooManyRequests
 from werkzeug.wrappers import Response
 
 from dwx.errors import DwxError
@@ -27,6 +27,7 @@ _STATUS = {
     Cause.REPLACED: 409,
     Cause.PLAN_CHANGED: 409,
     Cause.UNSUPPORTED: 422,
+    Cause.RATE_LIMITED: 429,
     Cause.KUBERNETES: 502,
 }
 _CAUSE_OF_STATUS = {
@@ -34,6 +35,7 @@ _CAUSE_OF_STATUS = {
     403: Cause.FORBIDDEN,
     404: Cause.NOT_FOUND,
     409: Cause.AMBIGUOUS,
+    429: Cause.RATE_LIMITED,
     503: Cause.KUBERNETES,
 }
 
@@ -104,10 +106,22 @@ def confirm() -> tuple[str, int]:
 def turn_away(failure: DwxError | HTTPException) -> Response:
     """An attempt that fails before it has a plan, even at the gate, is audited like any other."""
     error = failures.as_http(failure)
-    if request.method == "POST" and error.code != 429:  # A flood must not push real lines out of the log.
+    if request.method == "POST":
         cause = _CAUSE_OF_STATUS.get(error.code or 0, Cause.INVALID)
-        service().stopper.record(_as_far_as_readable(), _caller(), Result.no(cause, error.description or ""))
+        order, caller, result = _as_far_as_readable(), _caller(), Result.no(cause, error.description or "")
+        if cause is Cause.RATE_LIMITED and _is_flooding(caller):
+            service().stopper.count(order, result)
+        else:
+            service().stopper.record(order, caller, result)
     return failures.answer(failure)
+
+
+def _is_flooding(caller: Caller) -> bool:
+    try:
+        service().throttled_lines.spend((caller.address, caller.user))
+    except TooManyRequests:
+        return True
+    return False
 
 
 def _check_reach(asked: _Target) -> None:
