@@ -146,8 +146,13 @@ def test_each_cluster_sees_only_its_own_token_and_decides_its_own_stops(
     assert (clusters_seen(east_only), clusters_seen(both)) == (["east"], ["east", "west"])
     assert "cluster=west" in dwx.get("/", headers=east_only).data.decode()
     assert '"west" selected' in dwx.get("/sign-in?cluster=west").data.decode()
+    forms = (dwx.get("/sign-in?cluster=west", headers=each).data.decode() for each in (east_only, {}))
+    assert [">Cancel<" in form for form in forms] == [True, False]
     one = f"/workload?namespace={kube.namespace}&name={NAME}"
     assert [dwx.get(one, headers=each).status for each in (east_only, both)] == [200, 409]
+    assert (
+        f"workloads?namespace={kube.namespace}&amp;search={NAME}" in dwx.get(one, headers=both).data.decode()
+    )
     assert stop(east_only, cluster="west").status == 401
     assert stop(both).status == 409
     assert "of the cluster 'east'" in stop(both, cluster="east").json()["message"]
@@ -166,6 +171,12 @@ def test_each_cluster_sees_only_its_own_token_and_decides_its_own_stops(
     for path in ("/", "/workloads", "/clusters"):
         page = dwx.get(path, headers=both)
         assert (page.status, "west: The Kubernetes API" in page.data.decode()) == (200, True)
+    for name in ("west", "broken"):
+        to_a_stranger = dwx.get(f"{GET_NODES}?cluster={name}", headers=bearer("a-guess"))
+        assert (to_a_stranger.status, to_a_stranger.json()["message"]) == (
+            503,
+            f"The cluster {name!r} cannot be reached to check the token. The log of dwx says why.",
+        )
 
 
 def token_for(kube, audiences):

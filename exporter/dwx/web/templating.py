@@ -38,7 +38,12 @@ def set_up(app: Flask) -> None:
         "device": _device,
         "timestamp": _if_known(time_json),
     }
-    app.context_processor(lambda: {"service": service(), "visitor": g.get("visitor"), "now": time.time()})
+    app.context_processor(_context)
+
+
+def _context() -> dict[str, Any]:
+    several = len(service().fleet.clusters) > 1
+    return {"service": service(), "visitor": g.get("visitor"), "now": time.time(), "several": several}
 
 
 def link_here(**changes: Any) -> str:

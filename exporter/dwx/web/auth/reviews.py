@@ -23,6 +23,10 @@ _OUTAGE_MEMORY = 60.0
 _AT_ONCE = 8
 
 
+class ReviewRefusedError(DwxError):
+    """The cluster was reached, but would not do the review."""
+
+
 @dataclass(frozen=True)
 class Identity:
     """Someone as one cluster knows them."""
@@ -117,5 +121,5 @@ class Reviews:
                 raise
             # Kubernetes' own message could quote the request, and with it the token.
             fix = f"allow dwx to create {plural}.{group}" if error.status == 403 else "try again"
-            raise DwxError(f"Kubernetes answered {error.status} to a {kind}: {fix}.") from None
+            raise ReviewRefusedError(f"Kubernetes answered {error.status} to a {kind}: {fix}.") from None
         return dict(answer.get("status") or {})

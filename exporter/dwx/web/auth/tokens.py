@@ -13,7 +13,7 @@ from dwx.config.access import Access
 from dwx.errors import DwxError
 from dwx.fleet import Cluster, Fleet
 from dwx.web import params
-from dwx.web.auth.reviews import Identity, Reviews
+from dwx.web.auth.reviews import Identity, ReviewRefusedError, Reviews
 from dwx.web.auth.sessions import MAX_TOKEN_LENGTH, Sessions
 from dwx.web.auth.visitor import ReviewedVisitor, Visitor
 
@@ -71,9 +71,18 @@ class TokenDoor:
 
     def verify(self, cluster: Cluster, token: str) -> Identity:
         address, fresh = request.remote_addr or "", request.method == "POST"
-        if _TOKEN.fullmatch(token) and (who := self._reviews.identify(cluster, token, address, fresh=fresh)):
-            return who
         judge = f"The cluster {cluster.name!r}" if cluster.name else "Kubernetes"
+        try:
+            if _TOKEN.fullmatch(token) and (
+                who := self._reviews.identify(cluster, token, address, fresh=fresh)
+            ):
+                return who
+        except ReviewRefusedError:
+            raise
+        except DwxError:  # Its message names addresses and files, and this may be a stranger.
+            raise DwxError(
+                f"{judge} cannot be reached to check the token. The log of dwx says why."
+            ) from None
         raise SignInNeededError(
             f"{judge} does not accept this token: it is wrong or has expired.", cluster.name
         )

@@ -62,6 +62,7 @@ def _form(asked: _SignIn, error: str = "") -> str:
         asked=asked,
         error=error,
         clusters=[cluster.name for cluster in clusters],
+        way_back=any(sessions.token(cluster) for cluster in clusters if cluster.name != asked.cluster),
         unreadable=any(sessions.had_one(cluster) and not sessions.token(cluster) for cluster in clusters),
     )
 
