@@ -1,5 +1,9 @@
 """Small objects for the diagnosis tests, and the diagnosis that they come to."""
 
+from dwx.diagnosis.autoscaling import Autoscaling
+from dwx.diagnosis.fit import fit
+from dwx.diagnosis.node_index import NodeIndex
+from dwx.model.core import NODE
 from dwx.model.json import time_json
 from dwx.model.kueue import GROUP, QUEUE_LABEL
 from dwx.sample.kit import GPU, condition, template
@@ -152,3 +156,10 @@ def holder(name, gpus, *, queue="gpus", namespace=NAMESPACE, **spec):
     admission = {"clusterQueue": queue, "podSetAssignments": [{"resourceUsage": {"cpu": gpus, GPU: gpus}}]}
     conditions = [state("QuotaReserved", True), state("Admitted", True)]
     return job, ticket(job, conditions=conditions, admission=admission, spec=spec)
+
+
+def fit_of(shape, view, nodes, settings):
+    """Where one pod can land, by the model alone."""
+    index = NodeIndex()
+    index.update(nodes)
+    return fit(shape, index, Autoscaling.of(view, settings), sees_nodes=view.sees(NODE))

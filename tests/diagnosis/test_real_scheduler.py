@@ -3,9 +3,9 @@
 from collections import Counter
 from random import Random
 
-from dwx.diagnosis.fit import fit_of
 from dwx.diagnosis.verdict import Rule, Verdict
 from dwx.model.pod import POD
+from tests.diagnosis.kit import fit_of
 from tests.support.control_plane import ControlPlane
 from tests.support.kubelet import node
 from tests.support.waiting import eventually

@@ -1,7 +1,6 @@
 import pytest
 import yaml
 
-from dwx.diagnosis.fit import fit_of
 from dwx.diagnosis.verdict import Rule, Verdict
 from dwx.model.pod import POD
 from dwx.sample.kit import GPU, template
@@ -10,6 +9,7 @@ from tests.diagnosis.kit import (
     LIVE,
     deployment,
     diagnosis_of,
+    fit_of,
     ray_cluster,
     ray_pod,
     reason_of,

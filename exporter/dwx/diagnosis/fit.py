@@ -5,13 +5,12 @@ import operator
 from collections.abc import Iterator, Mapping
 from functools import reduce
 
-from dwx.config import Settings
 from dwx.diagnosis.autoscaling import Autoscaling
 from dwx.diagnosis.node_index import NodeIndex, NodeSet
 from dwx.diagnosis.verdict import Fit, PoolFit, Rule
 from dwx.diagnosis.wording import amount, amounts, listing, quantity
 from dwx.model.capacity import NodeRecord
-from dwx.model.core import NODE, Taint
+from dwx.model.core import Taint
 from dwx.model.podspec import Expression, NodeSelectorTerm, PodSpec, Shape, Toleration
 from dwx.model.quantity import UNREADABLE
 from dwx.model.selectors import (
@@ -22,7 +21,6 @@ from dwx.model.selectors import (
     terms_text,
     untolerated,
 )
-from dwx.model.view import View
 
 _CORDON = Taint("node.kubernetes.io/unschedulable", "", "NoSchedule")
 # Kubernetes and autoscalers put these on and take them off again. Tolerating them is no fix.
@@ -33,13 +31,6 @@ _PASSING_TAINTS = (
     "ToBeDeletedByClusterAutoscaler",
     "karpenter.sh/",
 )
-
-
-def fit_of(shape: Shape, view: View, nodes: Mapping[str, NodeRecord], settings: Settings) -> Fit:
-    """For a single question. To ask many, keep a NodeIndex and call `fit`."""
-    index = NodeIndex()
-    index.update(nodes)
-    return fit(shape, index, Autoscaling.of(view, settings), sees_nodes=view.sees(NODE))
 
 
 def fit(shape: Shape, index: NodeIndex, autoscaling: Autoscaling, *, sees_nodes: bool = True) -> Fit:

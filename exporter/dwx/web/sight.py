@@ -70,9 +70,11 @@ class Sight:
     @property
     def node_problems(self) -> list[str]:
         return [
-            _about(each, "You may not list nodes." if hidden else "dwx cannot see the nodes.")
-            for each, _, hidden in self.views
-            if each.summary and each.summary.nodes is None
+            _about(
+                view.snapshot, "You may not list nodes." if view.hides_nodes else "dwx cannot see the nodes."
+            )
+            for view in self.views
+            if view.snapshot.summary and view.snapshot.summary.nodes is None
         ]
 
     @property
