@@ -1,10 +1,13 @@
 """Clients that stall, with far more connections than the server has threads."""
 
 import json
+import resource
 import socket
 
 import pytest
+import urllib3
 
+from dwx.web.server import CONNECTION_LIMIT
 from tests.support.dwx import DwxServer
 from tests.support.manifests import ray_cluster
 
@@ -32,6 +35,19 @@ def test_stalled_clients_do_not_starve_a_scrape(sent, large_server, start):
 
     assert large_server.get("/metrics").data.count(b"\ndwx_workload_info{") == WORKLOADS
     assert large_server.get("/healthz").status == 200
+
+
+def test_more_stalled_clients_than_the_server_takes_do_not_lock_a_scrape_out(large_server, start):
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(limits[0], 4 * CONNECTION_LIMIT), limits[1]))
+    host, port = large_server.address.split(":")
+    for _ in range(CONNECTION_LIMIT + 50):
+        start(socket.create_connection((host, int(port)))).sendall(b"GET /metrics HTTP/1.1\r\n")
+
+    # A new connection, as after a restart of Prometheus.
+    with urllib3.PoolManager(timeout=60, retries=False) as pool:
+        scrape = pool.request("GET", f"{large_server.url}/metrics")
+    assert scrape.data.count(b"\ndwx_workload_info{") == WORKLOADS
 
 
 @pytest.fixture(scope="module")

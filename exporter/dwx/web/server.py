@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from flask import Flask
+from waitress.channel import HTTPChannel
 from waitress.server import create_server
 from waitress.task import ThreadedTaskDispatcher
 
@@ -16,6 +17,8 @@ from dwx.errors import DwxError
 from dwx.web import monitoring
 from dwx.web.limits import MAX_BODY_BYTES, MAX_HEADER_BYTES
 
+CONNECTION_LIMIT = 1000
+_WAITING_CLIENTS = 256
 _THREADS = 32
 _MONITORING_THREADS = 8
 
@@ -34,6 +37,16 @@ class _Dispatcher(ThreadedTaskDispatcher):
             self._monitoring.add_task(task)
         else:
             super().add_task(task)
+
+
+class _Channel(HTTPChannel):
+    """Makes room for itself. Else stalled clients would use up the connections, and lock Prometheus out."""
+
+    def __init__(self, server: Any, *arguments: Any, **options: Any) -> None:
+        waiting = [each for each in server.active_channels.values() if not each.requests]
+        if len(waiting) >= _WAITING_CLIENTS:
+            min(waiting, key=lambda each: each.last_activity).handle_close()
+        super().__init__(server, *arguments, **options)
 
 
 def bind(address: Address) -> socket.socket:
@@ -58,12 +71,12 @@ def address_of(listener: socket.socket) -> Address:
 
 def run(app: Flask, listener: socket.socket) -> None:
     """Returns on SIGTERM or Ctrl-C, after giving requests under way a moment to finish."""
-    server = create_server(
+    server: Any = create_server(
         app,
         _dispatcher=_Dispatcher(),
         sockets=[listener],
         ident="dwx",
-        connection_limit=1000,
+        connection_limit=CONNECTION_LIMIT,
         asyncore_use_poll=True,
         outbuf_high_watermark=2**30,  # Else a slow reader of a large scrape would hold its thread.
         max_request_header_size=MAX_HEADER_BYTES,
@@ -71,6 +84,7 @@ def run(app: Flask, listener: socket.socket) -> None:
         max_request_body_size=64 * MAX_BODY_BYTES,
         clear_untrusted_proxy_headers=False,  # X-Forwarded-Proto only ever makes a cookie stricter.
     )
+    server.channel_class = _Channel
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
