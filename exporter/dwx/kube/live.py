@@ -5,7 +5,6 @@ import threading
 import time
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
 from dwx.config import Settings
 from dwx.errors import DwxError
@@ -120,8 +119,12 @@ class LiveSource:
 
     def _follow_version(self) -> None:
         while not self._closed.is_set():
-            with suppress(KubeError):  # The reflectors report an outage.
+            try:
                 self._version = self.discovery.server_version()
+            except KubeError:
+                pass  # The reflectors report an outage.
+            except Exception:
+                log.exception("Reading Kubernetes' version hit a fault in dwx. Please report this.")
             self._closed.wait(_VERSION_EVERY if self._version else 5)
 
 

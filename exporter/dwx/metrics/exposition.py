@@ -1,6 +1,7 @@
 """Snapshots as Prometheus text. Each row is rendered when it changes; a scrape joins the cached bytes."""
 
 import hashlib
+import logging
 import math
 import threading
 import time
@@ -18,6 +19,8 @@ from dwx.metrics.table import MAX_LABEL_LENGTH, Metric, Table
 from dwx.model.records import changes
 from dwx.model.snapshot import Snapshot
 from dwx.text import MAX_URL_LENGTH
+
+log = logging.getLogger(__name__)
 
 _RENDER_EVERY = 2.0
 _ROWS_IN_A_CHUNK = 2000
@@ -37,7 +40,10 @@ class Exposition:
 
         def keep_rendering() -> None:
             while True:
-                self.update(snapshots())
+                try:
+                    self.update(snapshots())
+                except Exception:
+                    log.exception("Rendering metrics hit a fault in dwx. Please report this.")
                 time.sleep(_RENDER_EVERY)
 
         threading.Thread(target=keep_rendering, name="render", daemon=True).start()
