@@ -19,8 +19,9 @@ MAX_ALIASED_NODES = 100_000
 STANDARD_INPUT = "-"
 
 _TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
+_NO_SLASHES = " Remove the comments that start with a slash."
 _SURROGATE_ESCAPES = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
-_JSON_GAP = re.compile(r"\s*")
+_JSON_GAP = re.compile(r"(?:\s+|^---$)*+", re.MULTILINE)
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f]")
 
 if TYPE_CHECKING:
@@ -64,9 +65,15 @@ def read_mapping(path: str | Path) -> dict[str, Any]:
 
 
 def parse_documents(text: str, name: str, *, unique_keys: bool = False) -> list[Document]:
-    # JSON is YAML too, but its own parser is far quicker. Flow-style YAML quotes no first key.
-    if re.match(r'\s*[\[{][\s\[{]*"', text) and "\n---" not in text and not unique_keys:
-        return _parse_json(without_lone_surrogates(text), name)
+    # JSON's own parser is far quicker, and YAML's misreads 1e3 and refuses an escaped emoji.
+    # Flow-style YAML quotes no first key.
+    if re.match(r'\s*(---\n\s*)?[\[{][\s\[{]*"', text):
+        try:
+            return _parse_json(without_lone_surrogates(text), name, unique_keys)
+        except InputError:
+            # Settings and joined documents may mix in YAML, whose parser also finds a repeated key's line.
+            if not (unique_keys or "---\n" in text):
+                raise
     try:
         _check_limits(text, name)
         return list(_yaml_documents(text, name, unique_keys))
@@ -87,11 +94,15 @@ def without_lone_surrogates(json_text: str) -> str:
     return _SURROGATE_ESCAPES.sub(lambda match: match[1] or "\ufffd", json_text)
 
 
-def _parse_json(text: str, name: str) -> list[Document]:
+def _parse_json(text: str, name: str, unique_keys: bool) -> list[Document]:
+    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats if unique_keys else None)
     try:
-        return list(_json_documents(text, name))
+        return list(_json_documents(text, name, decoder))
     except json.JSONDecodeError as error:
-        raise InputError(f"{name}, line {error.lineno}: not valid JSON: {error.msg}.") from None
+        hint = _NO_SLASHES if text.startswith(("//", "/*"), error.pos) else ""
+        if text.startswith(("]", "}"), error.pos) and text[: error.pos].rstrip().endswith(","):
+            hint = " Remove the comma before the closing bracket."
+        raise InputError(f"{name}, line {error.lineno}: not valid JSON: {error.msg}.{hint}") from None
     except RecursionError:
         raise InputError(f"{name}: {_TOO_DEEP}, which is the limit.") from None
     except ValueError:
@@ -125,8 +136,14 @@ def _decode(data: bytes, name: str) -> str:
     return re.sub(r"\r+\n?", "\n", text)
 
 
-def _json_documents(text: str, name: str) -> Iterator[Document]:
-    decoder, line, start, end = json.JSONDecoder(), 1, 0, 0
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(mapping := dict(pairs)) < len(pairs):
+        raise InputError("A key is set twice.")
+    return mapping
+
+
+def _json_documents(text: str, name: str, decoder: json.JSONDecoder) -> Iterator[Document]:
+    line, start, end = 1, 0, 0
     while (gap := _JSON_GAP.match(text, end)) and gap.end() < len(text):
         line += text.count("\n", start, gap.end())
         start = gap.end()
@@ -197,6 +214,8 @@ def _describe(error: yaml.MarkedYAMLError, text: str, name: str) -> str:
         hint = " Indent with plain spaces."
     elif source.startswith("```"):
         hint = " Remove the Markdown fence."
+    elif re.search(r"^ *(//|/\*)", text, re.MULTILINE):
+        hint = _NO_SLASHES
     elif ":\xa0" in text:
         hint = " A no-break space follows a colon in this file; use a plain one."
     elif "{{" in source:

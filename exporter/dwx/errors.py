@@ -1,17 +1,19 @@
 """Failures that a person can act on: each message names the cause and the fix."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 _PLAIN_WORDS = {
-    "`str`": "text",
-    "`int`": "a whole number",
-    "`float`": "a number",
-    "`bool`": "true or false",
-    "`null`": "nothing",
-    "`array`": "a list",
-    "`object`": "a mapping",
+    "str": "text",
+    "int": "a whole number",
+    "float": "a number",
+    "bool": "true or false",
+    "null": "nothing",
+    "array": "a list",
+    "object": "a mapping",
 }
+_TYPE_NAME = re.compile(rf"`({'|'.join(_PLAIN_WORDS)})(?: \| null)?`")
 
 
 class DwxError(Exception):
@@ -34,6 +36,5 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
 
 def in_plain_words(fault: str) -> str:
     """A complaint of msgspec's, without its names for types."""
-    for jargon, words in _PLAIN_WORDS.items():
-        fault = fault.replace(jargon, words)
-    return fault
+    fault = re.sub(r"Object missing required field `(\w+)`", r"\1 is missing", fault)
+    return _TYPE_NAME.sub(lambda match: _PLAIN_WORDS[match[1]], fault)

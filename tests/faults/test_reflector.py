@@ -6,7 +6,7 @@ import threading
 
 import pytest
 import urllib3
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from dwx.config import Settings
@@ -20,9 +20,9 @@ from dwx.kube.reflector import Reflector
 from dwx.kube.timing import Timing
 from dwx.model.pod import POD
 from tests.support.manifests import pod
+from tests.support.seeded import seeded
 from tests.support.waiting import eventually
 
-seeded = settings(derandomize=True, max_examples=150, deadline=None, database=None)
 KEYS = st.sampled_from(["metadata", "name", "labels", "spec", "containers", "status", "code", "details"])
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text(max_size=5),
@@ -51,7 +51,7 @@ def line(type_, obj):
     return json.dumps({"type": type_, "object": obj}, ensure_ascii=False).encode() + b"\n"
 
 
-@seeded
+@seeded(150)
 @given(st.lists(st.tuples(TYPES, st.text(max_size=8))), st.integers(1, 200), st.integers(0, 40))
 def test_whole_events_arrive_however_the_bytes_are_split_and_half_of_one_never_does(sent, step, tail):
     data = b"".join(line(type_, {"metadata": {"name": name}}) for type_, name in sent)
@@ -60,7 +60,7 @@ def test_whole_events_arrive_however_the_bytes_are_split_and_half_of_one_never_d
     assert read_stream(data + unfinished, step) == sent
 
 
-@seeded
+@seeded(150)
 @given(st.lists(st.binary(max_size=30) | st.builds(line, TYPES | st.just("ERROR") | JSON, JSON), max_size=4))
 def test_any_other_stream_gives_events_or_asks_for_a_new_list(pieces):
     try:

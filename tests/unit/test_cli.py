@@ -137,8 +137,9 @@ def test_the_shell_completes_commands():
     assert invoke(env=env).stdout == "plain,metrics\n"
 
 
-def test_help_does_not_pay_for_heavy_imports():
-    command = [sys.executable, "-X", "importtime", "-m", "dwx", "--help"]
+@pytest.mark.parametrize("words", [["--help"], ["serve", "--help"]], ids=" ".join)
+def test_help_does_not_pay_for_heavy_imports(words):
+    command = [sys.executable, "-X", "importtime", "-m", "dwx", *words]
     run = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
     assert "serve" in run.stdout
@@ -177,3 +178,18 @@ def test_a_cluster_saved_without_its_pods_gets_a_warning(version, pods, warns):
 def test_a_path_that_cannot_be_looked_up_gets_one_sentence(arguments, said):
     result = invoke(*arguments)
     assert (result.exit_code, said in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("fields", "warning"),
+    [
+        ({"namespace": "ML"}, "line 1: 'ML' is no namespace name"),
+        ({"annotations": {"dwx/expected-until": "04/03/2030"}}, "'04/03/2030' is no date such as 2030-01-31"),
+        ({"annotations": {"dwx/expected-until": "9999-12-31T23:00-23:00"}}, "is no date"),
+    ],
+)
+def test_a_value_that_cannot_mean_what_was_meant_gets_one_warning(fields, warning):
+    pod = a_pod("r", {"type": "ray-worker-a"}, **fields)
+    result = invoke("list", "-f", "-", "-o", "json", stdin=json.dumps(pod))
+    assert [each["expectedUntil"] for each in json.loads(result.stdout)] == [None]
+    assert (result.exit_code, result.stderr.count(warning)) == (0, 1)

@@ -1,6 +1,7 @@
 import pytest
+from msgspec import inspect
 
-from dwx.config import load_settings
+from dwx.config import Settings, load_settings
 from dwx.errors import InputError
 
 
@@ -61,6 +62,14 @@ def test_what_has_one_meaning_is_forgiven(load):
         ("pod_metrics: maybe", "pod_metrics: Expected true or false, got text"),
         ("stale_grace: 300", "stale_grace: '300' is no duration; write it like 90s"),
         ("listen: localhost", "write HOST:PORT"),
+        ("auth: 1.5", "auth: Expected text, got a number"),
+        ("frameworks: {custom: {a: {name_label: x}, b: {}}}", "frameworks.custom.b: name_label is missing"),
+        (
+            "diagnosis: {autoscaled_pools: {a: {cpu_cores: .nan}}}",
+            "pools.a: cpu_cores: Expected a number >= 0",
+        ),
+        ("prices: {gpu_hour: {a: 1, b: n/a}}", "prices.gpu_hour.b: 'n/a' is no amount"),
+        ('{"cluster_name": "east\\u0000"}', "cluster_name must be one line"),
         ("auth: oidc", "'oidc' is not one of"),
         ("namespaces: [Team_A]", "no namespace name"),
         ("external_url: dwx.example.test", "must start with http"),
@@ -85,3 +94,46 @@ def test_a_wrong_variable_is_blamed_rather_than_the_file(load):
 def test_an_external_url_that_no_path_can_follow_is_refused(url):
     with pytest.raises(InputError, match="must end with its path"):
         load_settings({"external_url": url}, {})
+
+
+def settings_under(schema, path=()):
+    """The path to every setting, with a made-up key in each mapping."""
+    for each in getattr(schema, "types", [schema]):
+        if isinstance(each, inspect.DictType):
+            yield from settings_under(each.value_type, (*path, "ray"))
+        for field in getattr(each, "fields", ()):
+            yield from settings_under(field.type, (*path, field.encode_name))
+    if path:
+        yield path
+
+
+JUNK = [
+    True,
+    -1,
+    10**400,
+    1.5,
+    float("nan"),
+    float("inf"),
+    "",
+    "x\0",
+    "{",
+    "9" * 5000,
+    [[]],
+    [None],
+    {None: 1},
+]
+
+
+@pytest.mark.parametrize("junk", JUNK, ids=lambda junk: repr(junk)[:10])
+def test_junk_in_any_setting_is_taken_or_refused_in_one_line(junk):
+    refusals = []
+    for path in settings_under(inspect.type_info(Settings)):
+        value = junk
+        for key in reversed(path):
+            value = {key: value}
+        try:
+            load_settings(value, {})
+        except InputError as error:
+            refusals.append(str(error))
+    assert refusals
+    assert not [each for each in refusals if "\n" in each or "`" in each.partition("try `")[0]]

@@ -2,12 +2,15 @@ import contextlib
 import json
 
 import pytest
-from hypothesis import given, settings
+import yaml
+from hypothesis import given
 from hypothesis import strategies as st
 
 from dwx import documents
 from dwx.documents import parse_documents, read_documents, read_mapping
 from dwx.errors import InputError
+from dwx.kube.files import read_manifests
+from tests.support.seeded import seeded
 
 VALUE = {"owner": "café", "list": [1, 2]}
 YAML = "owner: café\nlist:\n- 1\n- 2\n"
@@ -34,6 +37,8 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, text, newline, enc
         ("a: 1\n\ufeff---\nb: 2\n\x1a", [{"a": 1}, {"b": 2}]),
         ('{"a": 1}\n{"b": 2}', [{"a": 1}, {"b": 2}]),
         ('{"a": 1}\n---\n{"b": 2}', [{"a": 1}, {"b": 2}]),
+        ('---\n{"a": 1e3}\n---\n{"b": "\\ud83d\\ude00"}', [{"a": 1000}, {"b": "\U0001f600"}]),
+        ('{"a": 1}\n---\nb: 2', [{"a": 1}, {"b": 2}]),
         ("{a: 1}", [{"a": 1}]),
         (r'["\ud800", "\ud83d\ude00", "\\ud800"]', [["\ufffd", "\U0001f600", r"\ud800"]]),
         ("day: 2026-13-45\nsign: =", [{"day": "2026-13-45", "sign": "="}]),
@@ -57,6 +62,9 @@ BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n" + "".join(
         ("a:\n\tb: 1", r"line 2: .*Indent with plain spaces"),
         ("a: 1\n{{- if .Values.x }}\nb: 2", r"line 2: .*render it first"),
         ('{\n"a": 1\n"b": 2}', r"line 3: not valid JSON"),
+        ('{\n"a": [1,\n]}', r"line 3: .*Remove the comma"),
+        ('{\n"a": 1,\n// why\n"b": 2}', r"line 3: .*Remove the comments"),
+        ('// why\n{\n"a": 1}', r"Remove the comments"),
         ("a: !!python/object/apply:os.getcwd []", r"line 1: not valid YAML"),
         ("a: " + "[" * 100_000, "nested more than 100 levels"),
         ("[" * 100_000, "nested more than 100 levels"),
@@ -99,8 +107,57 @@ def test_a_file_of_settings_has_one_meaning(tmp_path, text, message):
 FRAGMENTS = [*"-?:,[]{}#&*!|>'\"%\n \ta1", "---", "<<", ": ", "!!int ", "!!bool ", "!!set ", "!!float ", "0x"]
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=500)
+@seeded(500)
 @given(st.lists(st.sampled_from(FRAGMENTS), max_size=12).map("".join))
 def test_any_text_gives_documents_or_an_input_error(text):
     with contextlib.suppress(InputError):
         assert all(each.where.startswith("in, line ") for each in parse_documents(text, "in"))
+
+
+@pytest.fixture(scope="module")
+def file(tmp_path_factory):
+    return tmp_path_factory.mktemp("documents") / "in.yaml"
+
+
+def trees(keys, texts):
+    return st.recursive(
+        st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | texts,
+        lambda inner: st.lists(inner, max_size=3) | st.dictionaries(keys, inner, max_size=3),
+        max_leaves=8,
+    )
+
+
+TEXT = st.text(st.characters(categories=["L", "N", "P", "S"]) | st.sampled_from(" \n\t"), max_size=8)
+WRITERS = [
+    lambda values: yaml.safe_dump_all(values, allow_unicode=True),
+    lambda values: yaml.safe_dump_all(values, default_flow_style=True),
+    lambda values: "\n".join(json.dumps(each, ensure_ascii=False, indent=2) for each in values),
+    lambda values: "\n---\n".join(map(json.dumps, values)),
+]
+
+
+@seeded(300)
+@given(
+    st.lists(trees(TEXT, TEXT).map(lambda tree: {"key": tree}), min_size=1, max_size=3),
+    st.sampled_from(WRITERS),
+    st.sampled_from(["\n", "\r\n"]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+)
+def test_whatever_is_saved_is_read_back(file, saved, write, newline, encoding):
+    file.write_bytes(write(saved).replace("\n", newline).encode(encoding))
+    assert [document.value for document in read_documents(file)] == saved
+
+
+SHAPES = trees(st.sampled_from(["apiVersion", "kind", "items"]), st.sampled_from(["v1", "List", "PodList"]))
+MARKS = st.sampled_from([b"", b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff", b'{"', b"a: "])
+
+
+@seeded(400)
+@given(st.builds(bytes.__add__, MARKS, st.binary(max_size=20)) | SHAPES.map(json.dumps).map(str.encode))
+def test_any_file_gives_manifests_or_an_error_that_names_it(file, data):
+    file.write_bytes(data)
+    try:
+        named = [each.where for each in read_manifests([str(file)]) if each.kind]
+    except InputError as error:
+        named = [str(error)]
+    assert all(each.startswith(str(file)) for each in named)

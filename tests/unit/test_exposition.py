@@ -112,6 +112,21 @@ def test_one_namespace_cannot_flood_prometheus():
     assert metrics.by("namespace", "dwx_exporter_dropped_workloads") == {"team-a": 1}
 
 
+def test_workloads_past_the_limit_add_no_series_to_any_family():
+    def series(count):
+        crowd = (
+            ray(
+                str(n),
+                node="node-1" if n % 2 else "",
+                annotations={"dwx/owner": f"o{n}", "dwx/team": f"t{n}"},
+            )
+            for n in range(count)
+        )
+        return Counter(each.name for each in metrics_of(*crowd, max_workloads_per_namespace=4))
+
+    assert series(60) == series(10)
+
+
 @pytest.mark.parametrize(("cores", "series"), [((2, 2), 0), ((2, 4), 2)])
 def test_groups_get_series_only_where_they_differ(cores, series):
     templates = ({"spec": {"containers": [{"resources": {"limits": {"cpu": each}}}]}} for each in cores)

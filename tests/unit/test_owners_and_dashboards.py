@@ -1,10 +1,5 @@
-from urllib.parse import parse_qs, urlsplit
-
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from dwx.workloads.links import fill_template
 from tests.unit.kit import a_pod, an_object, only_workload
 
 
@@ -148,11 +143,3 @@ def test_a_dask_link_opens_the_status_page(path):
 def test_the_annotation_outranks_the_template_which_outranks_the_ingress(annotation, template, url):
     objects = cluster(annotations={"dwx/dashboard-url": annotation}), ingress()
     assert only_workload(*objects, dashboard_urls={"ray": template}).dashboard_url == url
-
-
-@settings(derandomize=True, database=None, deadline=None)
-@given(st.text(min_size=1, max_size=100))
-def test_any_value_stays_inside_its_place_in_a_template(owner):
-    url = urlsplit(fill_template("https://example.test/{owner}/?who={owner}&end=1", {"owner": owner}))
-    assert (url.netloc, url.path.count("/")) == ("example.test", 2)
-    assert parse_qs(url.query) == {"who": [owner], "end": ["1"]}

@@ -1,12 +1,13 @@
 import contextlib
+import math
+from fractions import Fraction
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from dwx.model.quantity import UNREADABLE, Amounts, is_accelerator, parse_quantity, total
-
-SEEDED = settings(derandomize=True, database=None, deadline=None)
+from tests.support.seeded import seeded
 
 
 @pytest.mark.parametrize(
@@ -44,13 +45,42 @@ def test_what_is_no_quantity(written):
         parse_quantity(written)
 
 
-@SEEDED
-@given(st.integers(0, 10**6), st.sampled_from([("", 1), ("k", 1000), ("Mi", 2**20), ("e2", 100)]))
-def test_a_suffix_multiplies(number, suffix):
-    assert parse_quantity(f"{number}{suffix[0]}") == number * suffix[1]
+FACTORS = {
+    "n": Fraction(1, 10**9),
+    "u": Fraction(1, 10**6),
+    "m": Fraction(1, 1000),
+    "": 1,
+    "k": 10**3,
+    "M": 10**6,
+    "G": 10**9,
+    "T": 10**12,
+    "P": 10**15,
+    "E": 10**18,
+    "Ki": 2**10,
+    "Mi": 2**20,
+    "Gi": 2**30,
+    "Ti": 2**40,
+    "Pi": 2**50,
+    "Ei": 2**60,
+    "e2": 100,
+    "E+3": 1000,
+    "e-2": Fraction(1, 100),
+}
 
 
-@SEEDED
+@seeded(20)
+@given(st.from_regex(r"\+?([0-9]{1,12}\.?[0-9]{0,9}|\.[0-9]{1,9})", fullmatch=True))
+@pytest.mark.parametrize("suffix", FACTORS)
+def test_every_way_to_write_an_amount_gives_it_rounded_up_to_a_thousandth(suffix, number):
+    exact = Fraction(number) * FACTORS[suffix]
+    if exact > 2**63:
+        with pytest.raises(ValueError, match="too large"):
+            parse_quantity(number + suffix)
+    else:
+        assert parse_quantity(number + suffix) == math.ceil(exact * 1000) / 1000
+
+
+@seeded()
 @given(st.text() | st.text("0123456789.+-eEiKMGmn") | st.floats() | st.integers())
 def test_anything_gives_an_amount_or_a_value_error(written):
     with contextlib.suppress(ValueError):

@@ -1,6 +1,9 @@
 """When a workload counts as stuck, and what dwx cannot learn from the cluster."""
 
 import re
+from typing import Annotated
+
+from msgspec import Meta
 
 from dwx.config.values import Duration, Section
 from dwx.errors import did_you_mean
@@ -11,15 +14,17 @@ OPERATORS = (
 )
 TAINT = re.compile(r"([^=:\s]+)(?:=([^=:\s]*))?:(NoSchedule|NoExecute|PreferNoSchedule)")
 
+_Size = Annotated[float, Meta(ge=0, le=10**9)]
+
 
 class AutoscaledPool(Section, frozen=True):
     """The nodes that an autoscaler would add to a pool."""
 
     labels: dict[str, str] = {}
     taints: tuple[str, ...] = ()
-    cpu_cores: float | None = None
-    memory_gib: float | None = None
-    gpus: dict[str, int] | None = None
+    cpu_cores: _Size | None = None
+    memory_gib: _Size | None = None
+    gpus: dict[str, Annotated[int, Meta(ge=0, le=10**9)]] | None = None
 
     def __post_init__(self) -> None:
         for taint in self.taints:

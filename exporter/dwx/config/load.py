@@ -13,6 +13,7 @@ from dwx.documents import read_mapping
 from dwx.errors import InputError, did_you_mean, in_plain_words
 
 S = TypeVar("S", bound=Section)
+T = TypeVar("T")
 
 _TRUTHS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False}
 
@@ -47,7 +48,7 @@ def parse_pairs(pairs: list[str], setting: str) -> dict[str, str]:
     return dict(pair.split("=", 1) for pair in pairs)
 
 
-def _convert(values: dict[str, Any], section: type[S], origin: str) -> S:
+def _convert(values: Any, section: type[T], origin: str) -> T:
     try:
         return msgspec.convert(values, section, strict=False, dec_hook=lambda type_, raw: type_.parse(raw))
     except msgspec.ValidationError as error:
@@ -59,7 +60,7 @@ def _convert(values: dict[str, Any], section: type[S], origin: str) -> S:
         raise InputError(message if message.endswith((".", "?")) else f"{message}.") from None
 
 
-def _choices(section: type[Section], path: str) -> list[str]:
+def _choices(section: type, path: str) -> list[str]:
     schema = inspect.type_info(section)
     for name in path.split("."):
         schema = _fields(schema).get(name, schema)
@@ -89,13 +90,21 @@ def _tidy(value: Any, schema: inspect.Type, origin: str, path: str) -> Any:
         return {key: _tidy(item, fields[key], origin, f"{path}{key}.") for key, item in given.items()}
     if isinstance(schema, inspect.DictType) and isinstance(value, dict):
         item_schema = _required(schema.value_type)
-        return {str(key): _tidy(item, item_schema, origin, f"{path}{key}.") for key, item in value.items()}
+        return {str(key): _entry(item, item_schema, origin, f"{path}{key}") for key, item in value.items()}
     if isinstance(schema, inspect.VarTupleType):
         items = value if isinstance(value, list | tuple) else [value]
         return [_tidy(item, schema.item_type, origin, path) for item in items]
     if isinstance(schema, inspect.StrType) and type(value) is int:
         return str(value)
     return value
+
+
+def _entry(value: Any, schema: inspect.Type, origin: str, path: str) -> Any:
+    """One of a mapping's values. It is checked here, since msgspec would not say which one is wrong."""
+    tidied = _tidy(value, schema, origin, f"{path}.")
+    if isinstance(schema, inspect.StructType | inspect.CustomType):
+        _convert(tidied, schema.cls, f"{origin}: {path}" if origin else path)
+    return tidied
 
 
 def _from_environment(environ: Mapping[str, str], schema: inspect.Type, prefix: str) -> dict[str, Any]:

@@ -93,6 +93,8 @@ class Settings(Section, frozen=True):
 
     def __post_init__(self) -> None:
         check_namespaces(self.namespaces)
+        if not self.cluster_name.isprintable():
+            raise ValueError("cluster_name must be one line of plain text, with no control character")
         if self.watch_timeout < 1:
             raise ValueError("watch_timeout must be at least 1s")
         check_url("external_url", self.external_url)

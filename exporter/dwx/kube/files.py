@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
+from dwx.config.values import check_namespaces
 from dwx.documents import STANDARD_INPUT, read_documents
 from dwx.errors import InputError
 from dwx.model.objects import Kind, Object
@@ -39,6 +40,7 @@ def read_manifests(paths: Iterable[str]) -> list[Manifest]:
         if not documents:
             log.warning("%s is empty.", "Standard input" if file == STANDARD_INPUT else file)
         manifests += (each for document in documents for each in _unwrap(document.value, document.where))
+    _warn_of_impossible_namespaces(manifests)
     return manifests
 
 
@@ -60,6 +62,17 @@ def warn_of_missing_pods(manifests: Collection[Manifest], workload_kinds: Collec
     from_a_cluster = any(isinstance(each, dict) and each.get("resourceVersion") for each in saved)
     if from_a_cluster and not any((each.group, each.kind) == ("", "Pod") for each in manifests):
         log.warning("The files hold no pods, so no workload shows any. Check that `kubectl get` named pods.")
+
+
+def _warn_of_impossible_namespaces(manifests: Iterable[Manifest]) -> None:
+    """An object in one is parted from the rest of its workload."""
+    for manifest in manifests:
+        metadata = manifest.body.get("metadata")
+        if isinstance(metadata, dict) and (namespace := metadata.get("namespace")):
+            try:
+                check_namespaces([str(namespace)])
+            except ValueError as error:
+                log.warning("%s: %s.", manifest.where, error)
 
 
 def _files(path: str) -> list[str]:

@@ -11,6 +11,8 @@ from dwx.workloads.framework import Dashboard, Family
 
 _ANNOTATION = "dwx/dashboard-url"
 _FIRST_UNPRIVILEGED_PORT = 1024
+_NO_VALUE = ("", ".", "..")
+"""A browser takes the dots for steps in the path, even when they are percent-encoded."""
 
 
 def dashboard_url(
@@ -35,7 +37,7 @@ def fill_template(template: str, values: Mapping[str, str]) -> str:
     if not template:
         return ""
     needed = {name for _, name, _, _ in Formatter().parse(template) if name}
-    if not all(values.get(name) for name in needed):
+    if any(values.get(name, "") in _NO_VALUE for name in needed):
         return ""
     url = template.format_map({name: quote(values[name], safe="") for name in needed})
     return url if is_web_url(url) else ""

@@ -2,7 +2,6 @@
 
 import shlex
 from dataclasses import replace
-from datetime import UTC, datetime
 from urllib.parse import urlencode
 
 from dwx.config import Settings
@@ -11,6 +10,7 @@ from dwx.model.quantity import UNKNOWN_AMOUNTS, Amounts
 from dwx.model.workload import PROTECTED, UNKNOWN_OWNER, Member, Workload
 from dwx.workloads import links, sizing
 from dwx.workloads.devices import reserved_by
+from dwx.workloads.expectation import EXPECTED_UNTIL, expected_until
 from dwx.workloads.framework import Description, Family, has_readable_counts
 from dwx.workloads.origin import Origin
 from dwx.workloads.phase import finish_time, phase_of
@@ -64,7 +64,7 @@ def build_record(
         phase=phase,
         created=oldest.created,
         finished=finish_time(family, description, phase),
-        expected_until=_date(origin.tag("dwx/expected-until")),
+        expected_until=expected_until(ref, origin.tag(EXPECTED_UNTIL)),
         workers=len(workers) if sees_pods else None,
         workers_ready=sum(pod.ready for pod in workers) if sees_pods else None,
         workers_desired=sizing.desired_workers(counted),
@@ -102,11 +102,3 @@ def _logs_command(members: tuple[Member, ...]) -> str:
 def _least_telling(member: Member) -> tuple[bool, ...]:
     pod, role = member
     return role.name not in _LEADING_ROLES, not role.is_worker, pod.deleting, pod.phase == "Succeeded"
-
-
-def _date(text: str) -> float | None:
-    try:
-        time = datetime.fromisoformat(text)
-    except ValueError:
-        return None
-    return (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()
