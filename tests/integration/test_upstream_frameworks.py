@@ -3,14 +3,10 @@
 import pytest
 import yaml
 
-from tests.support.control_plane import ControlPlane
-from tests.support.crds import install_crds
-from tests.support.dwx import run_dwx
+from tests.integration.upstream import SAMPLES, Cases, needs_samples
 from tests.support.series import Samples
-from tests.support.tools import UPSTREAM
 
-SAMPLES = UPSTREAM / "samples"
-pytestmark = pytest.mark.skipif(not SAMPLES.exists(), reason="upstream's samples are optional")
+pytestmark = needs_samples
 
 GI, MI = 2**30, 2**20
 GPU, TPU = "nvidia.com/gpu", "google.com/tpu"
@@ -22,7 +18,7 @@ def row(
     return (kind, type_, source, queue), phase, desired, cpu, memory, gpus or {}, waiting
 
 
-# Worked out from the manifests, without dwx. Files joined by "+" belong together.
+# Worked out from the manifests, without dwx.
 EXPECTED = {
     "training-v1/demo": row("JAXJob", "jax", "job", 2),
     "training-v1/imagenet": row("PyTorchJob", "pytorch", "job", 2, 4),
@@ -57,7 +53,7 @@ EXPECTED = {
     ),
     "kueue/kueue-pod-group": None,  # Bare pods are in no framework.
 }
-NAMESPACES = {case: f"sample-{number}" for number, case in enumerate(EXPECTED)}
+CASES = Cases(EXPECTED)
 FAMILIES = (
     "training-v1",
     "trainer-v2",
@@ -72,41 +68,16 @@ FAMILIES = (
 OTHER_MPI = "mpi-operator/pi"
 
 
-def objects_of(case):
-    for name in case.split("+"):
-        for obj in filter(None, yaml.safe_load_all((SAMPLES / f"{name}.yaml").read_text())):
-            if not obj["kind"].startswith("Cluster"):
-                obj["metadata"]["namespace"] = NAMESPACES[case]
-            yield obj
-
-
-def metrics(*arguments):
-    result = run_dwx("metrics", *arguments)
-    assert (result.returncode, result.stderr) == (0, "")
-    return Samples.parse(result.stdout)
-
-
 @pytest.fixture(scope="module")
-def from_file(tmp_path_factory):
-    path = tmp_path_factory.mktemp("samples") / "all.yaml"
-    path.write_text(yaml.safe_dump_all(obj for case in EXPECTED for obj in objects_of(case)))
-    return metrics("--from-file", path)
+def from_file():
+    return CASES.from_file()
 
 
 @pytest.fixture(scope="module")
 def from_api_server():
     # Two projects define MPIJob, and a cluster can hold only one of their CRDs.
-    return Samples(applied(FAMILIES, EXPECTED.keys() - {OTHER_MPI}) + applied(["mpi-operator"], [OTHER_MPI]))
-
-
-def applied(families, cases):
-    with ControlPlane() as plane:
-        install_crds(plane.admin, *families, upstream=True)
-        for case in cases:
-            kube = plane.admin.new_namespace(NAMESPACES[case])
-            for obj in objects_of(case):
-                kube.create(obj)
-        return metrics("--kubeconfig", plane.kubeconfig())
+    most = CASES.from_api_server(FAMILIES, EXPECTED.keys() - {OTHER_MPI})
+    return Samples(most + CASES.from_api_server(["mpi-operator"], [OTHER_MPI]))
 
 
 def test_every_other_sample_has_an_expected_row():
@@ -117,13 +88,13 @@ def test_every_other_sample_has_an_expected_row():
 
     names = {f"{path.parent.name}/{path.stem}" for path in SAMPLES.glob("*/*") if holds_a_workload(path)}
     others = {name for name in names if not name.startswith(("kuberay/", "kueue/ray-", "dask-"))}
-    assert others == {name for case in EXPECTED for name in case.split("+")}
+    assert others == CASES.files
 
 
 @pytest.mark.parametrize("source", ["from_file", "from_api_server"])
 @pytest.mark.parametrize("case", EXPECTED)
 def test_sample_gives_its_row(case, source, request):
-    samples = request.getfixturevalue(source).select(namespace=NAMESPACES[case])
+    samples = request.getfixturevalue(source).select(namespace=CASES.namespaces[case])
 
     rows = [
         (

@@ -3,16 +3,10 @@
 from typing import NamedTuple
 
 import pytest
-import yaml
 
-from tests.support.control_plane import ControlPlane
-from tests.support.crds import install_crds
-from tests.support.dwx import run_dwx
-from tests.support.series import Samples
-from tests.support.tools import UPSTREAM
+from tests.integration.upstream import SAMPLES, Cases, needs_samples
 
-SAMPLES = UPSTREAM / "samples"
-pytestmark = pytest.mark.skipif(not SAMPLES.exists(), reason="upstream's samples are optional")
+pytestmark = needs_samples
 
 G, GI = 10**9, 2**30
 GPU, TPU = "nvidia.com/gpu", "google.com/tpu"
@@ -27,7 +21,6 @@ class Row(NamedTuple):
 
 
 # Worked out from the manifests, without dwx: replicas, clamped, times hosts; limits, else requests.
-# Files joined by "+" belong together.
 EXPECTED = {
     "kuberay/ray-cluster-resource-isolation.gke": Row("RayCluster", 1, 2, 8 * GI),
     "kuberay/ray-cluster.autoscaler-v2-overwrite-cmd": Row("RayCluster", 0, 1, GI),
@@ -65,53 +58,29 @@ EXPECTED = {
     "dask-operator-2022/simplecluster+dask-operator-2022/simpleworkergroup": Row("DaskCluster", 4),
     "dask-operator-2022/simplejob": Row("DaskJob", 2),
 }
-NAMESPACES = {case: f"sample-{number}" for number, case in enumerate(EXPECTED)}
+CASES = Cases(EXPECTED)
 APPLIED_GROUPS = ("ray.io/", "kubernetes.dask.org/", "networking.k8s.io/")
 
 
-def objects_of(case):
-    """A case's objects, moved to a namespace of its own so that one run of dwx can read all cases."""
-    for name in case.split("+"):
-        for obj in filter(None, yaml.safe_load_all((SAMPLES / f"{name}.yaml").read_text())):
-            obj["metadata"]["namespace"] = NAMESPACES[case]
-            yield obj
-
-
-def metrics(*arguments):
-    result = run_dwx("metrics", *arguments)
-    assert result.returncode == 0, result.stderr
-    return Samples.parse(result.stdout)
-
-
 @pytest.fixture(scope="module")
-def from_file(tmp_path_factory):
-    path = tmp_path_factory.mktemp("samples") / "all.yaml"
-    path.write_text(yaml.safe_dump_all(obj for case in EXPECTED for obj in objects_of(case)))
-    return metrics("--from-file", path)
+def from_file():
+    return CASES.from_file()
 
 
 @pytest.fixture(scope="module")
 def from_api_server():
-    with ControlPlane() as plane:
-        install_crds(plane.admin, "kuberay", "dask-operator", upstream=True)
-        for case, namespace in NAMESPACES.items():
-            kube = plane.admin.new_namespace(namespace)
-            for obj in objects_of(case):
-                if obj["apiVersion"].startswith(APPLIED_GROUPS):
-                    kube.create(obj)
-        return metrics("--kubeconfig", plane.kubeconfig())
+    return CASES.from_api_server(["kuberay", "dask-operator"], EXPECTED, groups=APPLIED_GROUPS)
 
 
 def test_every_ray_and_dask_sample_has_an_expected_row():
     paths = [path for pattern in ("kuberay/*", "kueue/ray-*", "dask-*/*") for path in SAMPLES.glob(pattern)]
-    covered = {name for case in EXPECTED for name in case.split("+")}
-    assert {f"{path.parent.name}/{path.stem}" for path in paths} == covered
+    assert {f"{path.parent.name}/{path.stem}" for path in paths} == CASES.files
 
 
 @pytest.mark.parametrize("source", ["from_file", "from_api_server"])
 @pytest.mark.parametrize("case", EXPECTED)
 def test_sample_gives_its_row(case, source, request):
-    samples = request.getfixturevalue(source).select(namespace=NAMESPACES[case])
+    samples = request.getfixturevalue(source).select(namespace=CASES.namespaces[case])
 
     (info,) = samples.select("dwx_workload_info")
     row = Row(
@@ -132,7 +101,7 @@ def test_file_and_api_server_give_the_same_figures(case, from_file, from_api_ser
         # Only the API server gives a creation time and a generated name, and knows that no operator runs.
         return sorted(
             (sample.name, sample.labels.get("phase"), sample.labels.get("resource"), sample.value)
-            for sample in samples.select(namespace=NAMESPACES[case])
+            for sample in samples.select(namespace=CASES.namespaces[case])
             if sample.name.startswith(("dwx_workload_worker", "dwx_workload_allocated", "dwx_workload_phase"))
         )
 
