@@ -1,6 +1,6 @@
 import pytest
 
-from tests.faults.scene import WATCH_TIMEOUT, Scene
+from tests.faults.scene import WATCH_TIMEOUT, Login, Scene
 from tests.support.control_plane import ControlPlane
 from tests.support.crds import install_crds
 from tests.support.dwx import DwxServer
@@ -12,10 +12,10 @@ def lasting_scene():
     """The same dwx process has to live through every fault of a file."""
     with ControlPlane() as plane, Proxy.in_front_of(plane) as proxy:
         install_crds(plane.admin, "kuberay")
-        binding = plane.admin.grant("user-a", ["list", "watch"], ["*.*"], cluster_wide=True)
-        kubeconfig = plane.kubeconfig("user-a", server=proxy.url)
+        login = Login(plane)
+        kubeconfig = plane.kubeconfig(credentials={"tokenFile": str(login.token_file)}, server=proxy.url)
         with DwxServer("--kubeconfig", kubeconfig, env={"DWX_WATCH_TIMEOUT": f"{WATCH_TIMEOUT}s"}) as dwx:
-            yield Scene(plane, proxy, dwx, binding)
+            yield Scene(plane, proxy, dwx, login)
 
 
 @pytest.fixture

@@ -53,9 +53,31 @@ class Churn(Running):
             self._kube.delete(worker if chance < 0.9 else cluster)
 
 
+class Login:
+    """dwx's ServiceAccount, with its token in a file, as in a pod."""
+
+    def __init__(self, plane):
+        self._kube = plane.admin
+        self.token_file = plane.directory / "token"
+        self.issue_token()
+        self.binding = self.grant("*.*")
+
+    def grant(self, *resources):
+        user = "system:serviceaccount:default:dwx"
+        return self._kube.grant(user, ["list", "watch"], resources, cluster_wide=True)
+
+    def issue_token(self):
+        fresh = self.token_file.with_suffix(".new")
+        fresh.write_text(self._kube.service_account_token("dwx"))
+        fresh.replace(self.token_file)
+
+    def revoke_token(self):
+        self._kube.delete(self._kube.get("serviceaccounts", "dwx"))
+
+
 class Scene:
-    def __init__(self, plane, proxy, dwx, binding):
-        self.plane, self.proxy, self.dwx, self.binding = plane, proxy, dwx, binding
+    def __init__(self, plane, proxy, dwx, login):
+        self.plane, self.proxy, self.dwx, self.login = plane, proxy, dwx, login
         self.kube = plane.admin
         self.churn = Churn(self.kube)
         self._markers = (f"ray-worker-{number}" for number in itertools.count())
@@ -64,6 +86,12 @@ class Scene:
         """Make a workload of one pod, and return that pod."""
         name = next(self._markers)
         return self.kube.apply(pod(name, {"type": name}))
+
+    def show_a_marker(self):
+        """Make a marker as soon as Kubernetes takes one, and return it once dwx shows it."""
+        marker = eventually(self.add_marker)
+        eventually(lambda: self.shows(marker))
+        return marker
 
     def shows(self, marker, samples=None):
         return bool(
@@ -94,12 +122,14 @@ class Scene:
         eventually(attempt)
 
     def assert_right_or_stale(self):
-        """A change made now soon shows, or else dwx says that it is down, and does not take that back."""
+        """While a fault lasts, a change soon shows, or dwx says that it is down and keeps saying so."""
         marker = self.add_marker()
 
         def honest():
             samples = self.dwx.metrics()
-            return self.shows(marker, samples) or samples.value("dwx_cluster_up") == 0
+            # On a busy machine any resource may be stale for a moment, so it has to be the pods.
+            stale = samples.value("dwx_exporter_resource_state", resource="pods", state="stale")
+            return self.shows(marker, samples) or (stale and samples.value("dwx_cluster_up") == 0)
 
         eventually(honest, timeout=STALE_WITHIN)
         for _ in range(5 * WATCH_TIMEOUT):

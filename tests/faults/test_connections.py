@@ -33,8 +33,7 @@ def stream_of(*events):
     ids=["as a status", "as an event"],
 )
 def test_410_in_a_watch_finds_what_was_deleted_meanwhile(scene, expire):
-    marker = scene.add_marker()
-    eventually(lambda: scene.shows(marker))
+    marker = scene.show_a_marker()
     fault = scene.proxy.fail(watches_pods, expire)
     eventually(lambda: fault.hits)
 
@@ -44,8 +43,7 @@ def test_410_in_a_watch_finds_what_was_deleted_meanwhile(scene, expire):
 
 
 def test_410_in_a_list_starts_over_and_never_shows_the_first_page_alone(scene):
-    marker = scene.add_marker()
-    eventually(lambda: scene.shows(marker))
+    marker = scene.show_a_marker()
 
     def first_page(document):
         document["items"], document["metadata"]["continue"] = [], "lapsed"
@@ -73,8 +71,7 @@ def test_a_watch_cut_in_the_middle_of_an_object_resumes_without_a_list(scene):
 
     scene.on_a_watch("pods", lambda watch: watch.cut(half), until=lambda: scene.errors("pods") > errors)
 
-    marker = scene.add_marker()
-    eventually(lambda: scene.shows(marker))
+    scene.show_a_marker()
     assert sum(map(lists_pods, scene.proxy.requests)) == lists
 
 
@@ -85,8 +82,7 @@ def test_a_line_that_is_no_event(scene):
         "pods", lambda watch: watch.send_bytes(b"<html>\xff\n"), lambda: scene.errors("pods") > errors
     )
 
-    marker = scene.add_marker()
-    eventually(lambda: scene.shows(marker))
+    scene.show_a_marker()
 
 
 def test_every_connection_goes_silent(scene):
@@ -124,8 +120,7 @@ def test_429_is_obeyed_without_listing_again(scene):
 
 @pytest.mark.parametrize("code", [403, 404])
 def test_the_refusals_of_a_server_that_is_still_starting_do_not_empty_the_view(scene, code):
-    marker = scene.add_marker()
-    eventually(lambda: scene.shows(marker))
+    marker = scene.show_a_marker()
     scene.proxy.fail(lambda request: request.path == "/readyz", lambda exchange: exchange.refuse(500))
     fault = scene.proxy.fail(lambda request: request.plural == "pods", lambda e: e.refuse(code), times=4)
 

@@ -1,11 +1,15 @@
 """Faults of the real API server and etcd. The `scene` fixture checks the recovery after each."""
 
+import itertools
 import shutil
+import signal
+import threading
 
 from tests.support.crds import install_crds, minimal_crd, remove_crds
-from tests.support.manifests import ray_cluster
-from tests.support.process import free_port
-from tests.support.waiting import eventually
+from tests.support.dwx import DWX, clean_environment
+from tests.support.manifests import pod, ray_cluster
+from tests.support.process import Process, free_port
+from tests.support.waiting import DEADLINE_SECONDS, eventually
 
 
 def test_an_api_server_restart(scene):
@@ -15,14 +19,25 @@ def test_an_api_server_restart(scene):
     finally:
         scene.plane.start_apiserver()
 
-    scene.assert_right_or_stale()
+    scene.show_a_marker()
 
 
 def test_an_etcd_restart(scene):
-    scene.plane.restart_etcd()
+    marker, shown = scene.show_a_marker(), []
+    asked = len(scene.proxy.requests)
 
-    marker = eventually(scene.add_marker)
-    eventually(lambda: scene.shows(marker))
+    def has_watched_again():
+        shown.append(scene.shows(marker))
+        return sum(request.watches("pods") for request in scene.proxy.requests[asked:]) >= 3
+
+    scene.plane.etcd.kill()
+    try:
+        eventually(has_watched_again)
+    finally:
+        scene.plane.start_etcd()
+
+    assert all(shown)
+    scene.show_a_marker()
 
 
 def test_etcd_is_restored_from_a_backup(scene, tmp_path):
@@ -33,8 +48,7 @@ def test_etcd_is_restored_from_a_backup(scene, tmp_path):
     # Far more revisions than a starting API server writes, so that dwx's version lies in the future.
     for number in range(200):
         scene.kube.patch(lost, {"metadata": {"labels": {"revision": str(number)}}})
-    last = scene.add_marker()
-    eventually(lambda: scene.shows(last))
+    scene.show_a_marker()
 
     plane.apiserver.kill()
     plane.etcd.kill()
@@ -45,18 +59,57 @@ def test_etcd_is_restored_from_a_backup(scene, tmp_path):
     eventually(lambda: not scene.shows(lost))
 
 
+def test_a_token_is_rotated(scene):
+    scene.login.revoke_token()
+    try:
+        # Kubernetes remembers a good token for some seconds, and ends no open watch over it.
+        eventually(lambda: "rejected the login" in scene.dwx.get("/api/v1/clusters").data.decode())
+        errors = scene.errors("pods")
+        eventually(lambda: scene.errors("pods") > errors)
+        scene.assert_right_or_stale()
+    finally:
+        scene.login.issue_token()
+
+    scene.show_a_marker()
+
+
+def test_sigkill_in_the_middle_of_a_stop_leaves_the_rest_in_view(scene, start, tmp_path):
+    name, deletions = "ray-worker-half-stopped", itertools.count()
+    scene.kube.apply_all(pod(f"{name}-{n}", {"type": name}, node=None) for n in range(5))
+    kubeconfig = scene.plane.kubeconfig(server=scene.proxy.url)
+    command = [*DWX, "stop", f"default/{name}", "--yes", "--kubeconfig", kubeconfig]
+    stop = Process(command, tmp_path / "stop.log", env=clean_environment(tmp_path))
+    answered = threading.Event()
+
+    def delete_one_then_kill(exchange):
+        if b"dryRun" in exchange.body:
+            exchange.forward()
+        elif next(deletions) == 0:
+            try:
+                exchange.forward()
+            finally:
+                answered.set()
+        else:
+            answered.wait(DEADLINE_SECONDS)
+            stop.popen.kill()
+
+    scene.proxy.fail(lambda request: request.method == "DELETE", delete_one_then_kill)
+
+    assert start(stop).popen.wait(DEADLINE_SECONDS) == -signal.SIGKILL
+    eventually(lambda: scene.dwx.metrics().value("dwx_workload_workers", workload=name), equals=4)
+
+
 def test_a_right_is_taken_away_and_given_back(scene):
     said_before = len(scene.dwx.log)
-    others = scene.kube.grant("user-a", ["list", "watch"], ["pods", "rayjobs.ray.io"], cluster_wide=True)
-    scene.kube.delete(scene.binding)
+    others = scene.login.grant("pods", "rayjobs.ray.io")
+    scene.kube.delete(scene.login.binding)
 
     eventually(lambda: scene.state("rayclusters.ray.io"), equals="forbidden")
     eventually(lambda: scene.dwx.metrics().select("dwx_workload_workers_desired"), equals=[])
-    marker = scene.add_marker()
-    eventually(lambda: scene.shows(marker))
+    scene.show_a_marker()
     assert scene.dwx.log[said_before:].count("Forbidden to list rayclusters.ray.io") == 1
 
-    scene.binding = scene.kube.grant("user-a", ["list", "watch"], ["*.*"], cluster_wide=True)
+    scene.login.binding = scene.login.grant("*.*")
     scene.kube.delete(others)
 
 
@@ -98,8 +151,7 @@ def test_a_failing_conversion_webhook_leaves_the_other_resources_working(scene):
     scene.kube.patch(crd, {"spec": {"conversion": {"strategy": "Webhook", "webhook": webhook}}})
 
     eventually(lambda: scene.state("rayservices.ray.io"), equals="stale")
-    marker = scene.add_marker()
-    eventually(lambda: scene.shows(marker))
+    scene.show_a_marker()
 
     scene.kube.patch(crd, {"spec": {"conversion": {"strategy": "None", "webhook": None}}})
     eventually(lambda: scene.state("rayservices.ray.io"), equals="current")
