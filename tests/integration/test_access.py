@@ -102,5 +102,5 @@ def test_a_crd_may_be_absent_installed_removed_and_installed_again(bare_plane, s
 
         remove_crds(kube, crds)
         eventually(lambda: state_of(dwx, "rayclusters.ray.io"), equals=["absent"])
-        assert dwx.metrics().select("dwx_workload_info") == []
+        eventually(lambda: dwx.metrics().select("dwx_workload_info"), equals=[])
     eventually(lambda: dwx.metrics().value("dwx_cluster_up"), equals=1)

@@ -64,7 +64,8 @@ def test_the_last_view_is_served_for_the_grace_time_and_then_dropped_whole(argum
 
     proxy.start()
     eventually(view, equals=[1, 2, 2])
-    assert seen[3:] == [[1, 2, 2]]
+    # It may be whole a moment before every resource is confirmed, but is never shown in part.
+    assert all(figures == [2, 2] for _, *figures in seen[3:])
 
 
 @pytest.mark.parametrize("stuck", [False, True], ids=["watching", "stuck in a list"])

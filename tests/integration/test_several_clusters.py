@@ -63,7 +63,7 @@ def test_two_api_servers_behind_one_dwx(control_plane, kube, start, serve, clust
 
     (tmp_path / "west.yaml").write_text("version: [")
     eventually(lambda: seen("dwx_cluster_settings_broken"), equals={"west": 1})
-    assert seen("dwx_cluster_up") == {"east": 1, "west": 1}
+    eventually(lambda: seen("dwx_cluster_up"), equals={"east": 1, "west": 1})
 
     assert clusters("remove", "west").returncode == 0
     eventually(lambda: seen("dwx_cluster_up"), equals={"east": 1})

@@ -71,14 +71,6 @@ class ControlPlane(Running):
         self.apiserver.wait_until(lambda: answers(f"{self.url}/readyz", self.admin.pool), timeout=600)
         eventually(lambda: self.admin.get("namespaces", "default"))
 
-    def restart_apiserver(self):
-        self.apiserver.kill()
-        self.start_apiserver()
-
-    def restart_etcd(self):
-        self.etcd.kill()
-        self.start_etcd()
-
     def stop(self):
         for process in [*self._components, self.apiserver]:
             process.kill()

@@ -9,8 +9,11 @@ from urllib.parse import urlencode
 import urllib3
 import yaml
 
+from tests.support.waiting import eventually
+
 _DISCOVERY = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
 _RBAC = "rbac.authorization.k8s.io"
+_ACCESS_REVIEWS = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
 
 
 class ApiError(AssertionError):
@@ -130,10 +133,16 @@ class Kube:
             {"apiGroups": [group], "resources": [plural], "verbs": verbs}
             for plural, _, group in (resource.partition(".") for resource in resources)
         ]
-        self.apply(common | {"kind": kind, "rules": rules})
+        # RBAC learns of a binding a moment after it is stored. A right that only this one gives tells when.
+        witness = {"apiGroups": ["example.test"], "resources": [name], "verbs": ["witness"]}
+        self.apply(common | {"kind": kind, "rules": [*rules, witness]})
         role = {"apiGroup": _RBAC, "kind": kind, "name": name}
         subject = {"apiGroup": _RBAC, "kind": "User", "name": user}
-        return self.apply(common | {"kind": f"{kind}Binding", "roleRef": role, "subjects": [subject]})
+        binding = self.apply(common | {"kind": f"{kind}Binding", "roleRef": role, "subjects": [subject]})
+        asked = {"namespace": self.namespace, "group": "example.test", "resource": name, "verb": "witness"}
+        review = {"spec": {"user": user, "resourceAttributes": asked}}
+        eventually(lambda: self.request("POST", _ACCESS_REVIEWS, review)["status"]["allowed"])
+        return binding
 
     def clean_up(self):
         """Delete all that this client applied, newest first, whatever its finalizers."""
