@@ -193,3 +193,11 @@ def test_a_value_that_cannot_mean_what_was_meant_gets_one_warning(fields, warnin
     result = invoke("list", "-f", "-", "-o", "json", stdin=json.dumps(pod))
     assert [each["expectedUntil"] for each in json.loads(result.stdout)] == [None]
     assert (result.exit_code, result.stderr.count(warning)) == (0, 1)
+
+
+@pytest.mark.parametrize("time", ["9999-12-31T23:00:00-23:00", "0001-01-01T00:00:00+23:00"])
+def test_a_time_off_the_calendar_is_unknown(time):
+    pod = a_pod("r", {"type": "ray-worker-a"})
+    pod["metadata"]["creationTimestamp"] = time
+    result = invoke("list", "-f", "-", "-o", "json", stdin=json.dumps(pod))
+    assert [each["created"] for each in json.loads(result.stdout)] == [None]

@@ -16,7 +16,10 @@ Json = dict[str, Any]
 
 
 def time_json(seconds: float | None) -> str | None:
-    return None if seconds is None else datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    try:
+        return None if seconds is None else f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%dT%H:%M:%SZ}"
+    except ValueError:  # A time zone can push the year 1 or 9999 off the calendar.
+        return None
 
 
 def amounts_json(amounts: Amounts | None) -> Json | None:
