@@ -3,6 +3,19 @@
 groups:
   - name: dwx-blocked
     rules:
+      # A queue on hold will open again, so its workloads are not hopeless. One that does not select their
+      # namespace gives the same reason, but is active.
+      - record: workload:dwx_in_inactive_queue:group
+        expr: |
+          group by (cluster, namespace, kind, workload, cluster_queue) (
+            (
+              workload:dwx_workload_info:max{queue!=""}
+              and on (cluster, namespace, kind, workload) dwx_workload_blocked{reason="QueueInactive"}
+            )
+            * on (cluster, namespace, queue) group_left (cluster_queue)
+            topk by (cluster, namespace, queue) (1, dwx_queue_local_active == 0)
+          )
+
       - record: workload:dwx_workload_blocked:max
         labels: {outlook: never}
         expr: |
@@ -11,6 +24,7 @@ groups:
             or dwx_workload_blocked{reason=~"NoMatchingNode|UntoleratedTaint|TooLargeForAnyNode|VolumeUnbound"}
             or dwx_workload_blocked{reason=~"InvalidSpec|ImagePull|ConfigMissing"}
           )
+          unless on (cluster, namespace, kind, workload) workload:dwx_in_inactive_queue:group
 
       # The reason vanishes while a restarted pod is briefly ready.
       - record: workload:dwx_workload_blocked:max
@@ -21,7 +35,7 @@ groups:
           )
           and on (cluster, namespace, kind, workload) dwx_workload_phase{phase=~"pending|running"}
 
-      # DwxOperatorDown or DwxNodeFailed speaks for all of these at once.
+      # DwxOperatorDown, DwxNodeFailed or DwxQueueInactive speaks for all of these at once.
       - record: workload:dwx_workload_blocked:max
         labels: {outlook: platform}
         expr: |
@@ -30,6 +44,8 @@ groups:
             and on (cluster) (dwx_operator_up == 0 or dwx_operator_webhook_up == 0)
             or
             dwx_workload_blocked{reason="NodeLost"} and on (cluster) dwx_node_state{state="failed"}
+            or
+            dwx_workload_blocked and on (cluster, namespace, kind, workload) workload:dwx_in_inactive_queue:group
           )
 
       # A workload that runs without some workers holds resources meanwhile, so it does not merely wait.
@@ -98,6 +114,19 @@ groups:
             waits{{ with $labels.queue }} in queue {{ . }}{{ end }}{{ with $labels.reason }} ({{ . }}){{ end }}.
             It should start by itself when there is room.
           runbook_url: docs/runbooks.md#{{ or $labels.reason "DwxWorkloadWaitingItsTurn" | toLower }}
+
+      - alert: DwxQueueInactive
+        expr: count by (cluster, cluster_queue) (workload:dwx_in_inactive_queue:group)
+        for: 30m
+        keep_firing_for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: Workloads wait in a queue that admits nothing.
+          description: >-
+            ClusterQueue {{ $labels.cluster_queue }}{{ with $labels.cluster }} in cluster {{ . }}{{ end }}, or a
+            LocalQueue that leads to it, is on hold or broken. Workloads that wait for it to open: {{ $value }}.
+          runbook_url: docs/runbooks.md#dwxqueueinactive
 
       - alert: DwxOperatorDown
         # An operator that is down takes its webhook with it, which is no second alert.

@@ -119,19 +119,44 @@ groups:
             {{- range printf "max by (resource) (dwx_workload_allocated_gpus%s)" $it | query | sortByLabel "resource" }} {{ .Value }} {{ .Labels.resource }},{{ end }}
             {{- range printf "max(dwx_workload_allocated_cpu_cores%s)" $it | query }} {{ humanize .Value }} cores{{ end }}
             {{- range printf "max(dwx_workload_allocated_memory_bytes%s)" $it | query }} and {{ humanize1024 .Value }}B{{ end }}.
-            To stop it{{ with $labels.cluster }} in cluster {{ . }}{{ end }}:
-            {{ with $labels.stop_url }}{{ . }}{{ else }}kubectl -n {{ $labels.namespace }}
+            To stop it{{ with $labels.cluster }} in cluster {{ . }}{{ end }}
+            {{- if $labels.stop_url }}: {{ $labels.stop_url }}
+            {{- else if and (eq $labels.kind "Pods") (eq $labels.type "ray") }}: dwx stop {{ $labels.namespace }}/Pods/{{ $labels.workload }}
+            {{- else }}
+            {{- if and (eq $labels.kind "Pods") (eq $labels.type "dask") }}, remove the Helm release or Deployments that run
+            its pods, since they replace deleted ones. If there are none{{ end }}: kubectl -n {{ $labels.namespace }}
             {{- if eq $labels.kind "Notebook" }} annotate notebook {{ $labels.workload }} kubeflow-resource-stopped=$(date -u +%FT%TZ)
             {{- else if eq $labels.kind "DaskCluster" }} delete daskclusters.kubernetes.dask.org {{ $labels.workload }}
             {{- else if eq $labels.kind "DaskGatewayCluster" }} delete daskclusters.gateway.dask.org {{ $labels.workload }}
             {{- else if eq $labels.kind "Experiment" }} delete experiments.kubeflow.org {{ $labels.workload }}
             {{- else if ne $labels.kind "Pods" }} delete {{ $labels.kind | toLower }} {{ $labels.workload }}
-            {{- else if eq $labels.type "ray" }} delete pods -l type={{ $labels.workload }}
             {{- else }} delete pods
-            {{- range printf "group by (pod) (dwx_workload_pod_info%s)" $it | query | sortByLabel "pod" }} {{ .Labels.pod }}{{ end }}
+            {{- range printf "group by (pod) (dwx_workload_pod_info%s)" $it | query | sortByLabel "pod" }} {{ .Labels.pod }}{{ else }} POD...{{ end }}
             {{- end }}{{ end }}
           runbook_url: docs/runbooks.md#dwxworkloadidle
 
+      - alert: DwxWorkloadStuckStopping
+        expr: |
+          workload:dwx_workload_info:max
+          and on (cluster, namespace, kind, workload) dwx_workload_phase{phase="stopping"}
+          unless on (cluster, namespace, kind, workload) (
+            dwx_workload_pod_info and on (cluster, node) dwx_node_state{state="failed"}
+          )
+        for: 15m
+        keep_firing_for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: A workload does not finish stopping.
+          description: >-
+            {{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.workload }} of {{ $labels.owner }} is still
+            stopping. A finalizer usually holds it.
+          runbook_url: docs/runbooks.md#dwxworkloadstuckstopping
+
+  # Thousands of clusters can be old at once, and Prometheus fills in every alert's text at each evaluation.
+  - name: dwx-age
+    interval: 3m
+    rules:
       - alert: DwxWorkloadLongRunning
         # Age counts from creation, so a cluster that was only just admitted or resumed gets a day's grace.
         # That it is idle says more, so it gives way to that alert.
@@ -161,21 +186,3 @@ groups:
             {{ printf "%.1f" $value }} days old and still runs. Stop it{{ with $labels.stop_url }} at
             {{ . }} {{ else }}, {{ end }}or annotate it with dwx/expected-until.
           runbook_url: docs/runbooks.md#dwxworkloadlongrunning
-
-      - alert: DwxWorkloadStuckStopping
-        expr: |
-          workload:dwx_workload_info:max
-          and on (cluster, namespace, kind, workload) dwx_workload_phase{phase="stopping"}
-          unless on (cluster, namespace, kind, workload) (
-            dwx_workload_pod_info and on (cluster, node) dwx_node_state{state="failed"}
-          )
-        for: 15m
-        keep_firing_for: 5m
-        labels:
-          severity: warning
-        annotations:
-          summary: A workload does not finish stopping.
-          description: >-
-            {{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.workload }} of {{ $labels.owner }} is still
-            stopping. A finalizer usually holds it.
-          runbook_url: docs/runbooks.md#dwxworkloadstuckstopping

@@ -1,5 +1,5 @@
 rule_files: [../recording.yaml, ../blocked.yaml, ../workloads.yaml, ../nodes.yaml]
-group_eval_order: [dwx-recording, dwx-blocked, dwx-workloads, dwx-nodes]
+group_eval_order: [dwx-recording, dwx-blocked, dwx-workloads, dwx-nodes, dwx-age]
 
 tests:
   - name: a queue that does not exist is told soon, and only once
@@ -25,6 +25,53 @@ tests:
       - expr: count by (outlook) (workload:dwx_workload_blocked:max)
         eval_time: 1m
         exp_samples: [{labels: '{outlook="never"}', value: 1}]
+
+  - name: a queue on hold gives one alert, and none that its workloads will never run
+    interval: 1m
+    input_series:
+      - {series: 'dwx_queue_local_active{namespace="ml", queue="gpu", cluster_queue="shared", instance="a"}', values: 0x300}
+      - {series: 'dwx_queue_local_active{namespace="ml", queue="gpu", cluster_queue="shared", instance="b"}', values: 0x300}
+      - {series: 'dwx_workload_info{namespace="ml", workload="v", queue="gpu"}', values: 1x300}
+      - {series: 'dwx_workload_phase{namespace="ml", workload="v", phase="queued"}', values: 1x300}
+      - {series: 'dwx_workload_blocked{namespace="ml", workload="v", reason="QueueInactive"}', values: 1x300}
+      - {series: 'dwx_workload_info{namespace="ml", workload="w", queue="gpu"}', values: 1x300}
+      - {series: 'dwx_workload_phase{namespace="ml", workload="w", phase="queued"}', values: 1x300}
+      - {series: 'dwx_workload_blocked{namespace="ml", workload="w", reason="QueueInactive"}', values: 1x300}
+    alert_rule_test:
+      - {alertname: DwxQueueInactive, eval_time: 29m}
+      - alertname: DwxQueueInactive
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: warning, cluster_queue: shared}
+            exp_annotations:
+              summary: Workloads wait in a queue that admits nothing.
+              description: >-
+                ClusterQueue shared, or a LocalQueue that leads to it, is on hold or broken. Workloads that wait
+                for it to open: 2.
+              runbook_url: docs/runbooks.md#dwxqueueinactive
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS)
+        eval_time: 5h
+        exp_samples: [{labels: '{alertname="DwxQueueInactive"}', value: 1}]
+      - expr: count(workload:dwx_in_inactive_queue:group)
+        eval_time: 1m
+        exp_samples: [{labels: "{}", value: 2}]
+
+  - name: an active queue shuts a namespace out, and nobody waits in its namesakes that are on hold
+    interval: 1m
+    input_series:
+      - {series: 'dwx_queue_local_active{cluster="east", namespace="ml", queue="gpu", cluster_queue="shared"}', values: 1x40}
+      - {series: 'dwx_queue_local_active{cluster="east", namespace="web", queue="gpu", cluster_queue="other"}', values: 0x40}
+      - {series: 'dwx_queue_local_active{cluster="west", namespace="ml", queue="gpu", cluster_queue="shared"}', values: 0x40}
+      - {series: 'dwx_workload_info{cluster="east", namespace="ml", workload="w", queue="gpu"}', values: 1x40}
+      - {series: 'dwx_workload_blocked{cluster="east", namespace="ml", workload="w", reason="QueueInactive"}', values: 1x40}
+      - {series: 'dwx_workload_info{cluster="west", namespace="ml", workload="admitted", queue="gpu"}', values: 1x40}
+    alert_rule_test:
+      - {alertname: DwxQueueInactive, eval_time: 40m}
+    promql_expr_test:
+      - expr: count by (alertname, cluster) (ALERTS{alertstate="firing"})
+        eval_time: 40m
+        exp_samples: [{labels: '{alertname="DwxWorkloadWillNeverRun", cluster="east"}', value: 1}]
 
   - name: waiting for quota and then for a node is told late, on one clock
     interval: 1m

@@ -1,5 +1,5 @@
 rule_files: [../recording.yaml, ../workloads.yaml]
-group_eval_order: [dwx-recording, dwx-workloads]
+group_eval_order: [dwx-recording, dwx-workloads, dwx-age]
 
 tests:
   - name: an old cluster has been idle for two hours at minute 10, and gives one alert
@@ -86,14 +86,15 @@ tests:
               runbook_url: docs/runbooks.md#dwxworkloadidle
               description: >-
                 Pods ml/ray-worker-1 of user-a has been idle for 3.0 hours. It holds 2.5 cores.
-                To stop it: kubectl -n ml delete pods -l type=ray-worker-1
+                To stop it: dwx stop ml/Pods/ray-worker-1
           - exp_labels: {severity: warning, namespace: ml, kind: Pods, workload: e, type: dask, owner: user-a}
             exp_annotations:
               summary: A workload holds resources and does nothing.
               runbook_url: docs/runbooks.md#dwxworkloadidle
               description: >-
                 Pods ml/e of user-a has been idle for 3.0 hours. It holds 2.5 cores.
-                To stop it: kubectl -n ml delete pods e-0 e-1
+                To stop it, remove the Helm release or Deployments that run its pods, since they replace deleted ones.
+                If there are none: kubectl -n ml delete pods e-0 e-1
 
   - name: unknown, busy for one replica, expected, or a notebook without a GPU
     interval: 1m

@@ -1,5 +1,5 @@
 rule_files: [../recording.yaml, ../workloads.yaml]
-group_eval_order: [dwx-recording, dwx-workloads]
+group_eval_order: [dwx-recording, dwx-workloads, dwx-age]
 
 # The series carry only the labels that a rule reads.
 tests:

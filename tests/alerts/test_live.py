@@ -10,6 +10,7 @@ from tests.support import known_cluster, manifests
 from tests.support.kube import owned_by
 from tests.support.process import free_port
 from tests.support.promql import unknown_names
+from tests.support.setups import hurried_rules
 from tests.support.waiting import eventually
 
 # In the known cluster, the Ray and Dask clusters are old, a job is queued and a node has failed.
@@ -116,7 +117,8 @@ def troubled_workloads():
 def test_each_trouble_of_a_workload_gives_one_alert(serve, prometheus, tmp_path):
     objects = [obj | {"metadata": obj["metadata"] | {"namespace": "ml"}} for obj in troubled_workloads()]
     (tmp_path / "cluster.yaml").write_text(yaml.safe_dump_all(objects))
-    server = prometheus([serve("--from-file", tmp_path / "cluster.yaml").address], rule_files=RULE_FILES)
+    dwx = serve("--from-file", tmp_path / "cluster.yaml")
+    server = prometheus([dwx.address], rule_files=[hurried_rules(tmp_path)])
     expected = [
         ("DwxWorkloadLongRunning", "ml/ray-worker-old"),
         ("DwxWorkloadLongRunning", "ml/ray-worker-overdue"),
