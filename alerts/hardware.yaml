@@ -33,7 +33,10 @@ groups:
         expr: |
           gpu:dwx_dcgm_reading:max{cluster=""}
           * on (node) group_left (cluster) topk by (node) (1, node:dwx_node_info:group)
-          or (gpu:dwx_dcgm_reading:max unless (gpu:dwx_dcgm_reading:max{cluster=""} and on (node) node:dwx_node_info:group))
+          or (
+            gpu:dwx_dcgm_reading:max{cluster!=""}
+            or gpu:dwx_dcgm_reading:max{cluster=""} unless on (node) node:dwx_node_info:group
+          )
 
       # GPU_UTIL describes a whole device, so a MIG slice takes its engine activity.
       - record: gpu:dwx_gpu_utilisation:max
@@ -49,6 +52,16 @@ groups:
           max without (field) (gpu:dwx_dcgm_reading_in_cluster:max{field="FB_FREE"}) * 2^20
           + gpu:dwx_gpu_memory_used_bytes:max
 
+      # There are far more pods than GPUs, so they are read once here and not in each rule below.
+      - record: pod:dwx_gpu_holder:group
+        expr: |
+          topk by (cluster, namespace, pod) (1,
+            group by (cluster, namespace, pod, kind, workload, type, owner, source) (
+              dwx_workload_pod_info
+              and on (cluster, namespace, pod) (gpu:dwx_gpu_utilisation:max or gpu:dwx_gpu_memory_used_bytes:max)
+            )
+          )
+
       # Pods that share a device each report all of it, so every level first reduces to devices.
       - record: workload:dwx_gpu_utilisation:avg
         expr: |
@@ -56,9 +69,7 @@ groups:
             max without (pod) (
               gpu:dwx_gpu_utilisation:max
               * on (cluster, namespace, pod) group_left (kind, workload, type, owner, source)
-              topk by (cluster, namespace, pod) (1,
-                dwx_workload_pod_info and on (cluster, namespace, pod) gpu:dwx_gpu_utilisation:max
-              )
+              pod:dwx_gpu_holder:group
             )
           )
 
@@ -68,9 +79,7 @@ groups:
             max without (pod) (
               gpu:dwx_gpu_memory_used_bytes:max
               * on (cluster, namespace, pod) group_left (kind, workload, type, owner, source)
-              topk by (cluster, namespace, pod) (1,
-                dwx_workload_pod_info and on (cluster, namespace, pod) gpu:dwx_gpu_memory_used_bytes:max
-              )
+              pod:dwx_gpu_holder:group
             )
           )
 
@@ -80,9 +89,7 @@ groups:
             max without (pod) (
               gpu:dwx_gpu_memory_total_bytes:max
               * on (cluster, namespace, pod) group_left (kind, workload, type, owner, source)
-              topk by (cluster, namespace, pod) (1,
-                dwx_workload_pod_info and on (cluster, namespace, pod) gpu:dwx_gpu_memory_total_bytes:max
-              )
+              pod:dwx_gpu_holder:group
             )
           )
 
@@ -100,6 +107,9 @@ groups:
         expr: |
           sum by (cluster, node) (max without (namespace, pod) (gpu:dwx_gpu_memory_total_bytes:max))
           * on (cluster, node) group_left (pool) node:dwx_node_info:group
+
+      - record: pool:dwx_gpu_utilisation:avg
+        expr: avg by (cluster, pool) (node:dwx_gpu_utilisation:avg)
 
       - record: cluster:dwx_gpu_utilisation:avg
         expr: avg by (cluster) (max without (namespace, pod) (gpu:dwx_gpu_utilisation:max))

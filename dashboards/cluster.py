@@ -1,6 +1,6 @@
 """One Kubernetes cluster: its state, its capacity, its warnings and its newest workloads."""
 
-from dashboards.kit import pages, style, variables
+from dashboards.kit import pages, recorded, style, variables
 from dashboards.kit import workload_columns as columns
 from dashboards.kit.board import Board, row
 from dashboards.kit.capacity import COMPUTE, DISK, OF_CLUSTERS
@@ -20,7 +20,7 @@ NEWEST = 80
 WARNINGS = CLUSTERS.select("dwx_cluster_warning_events_total")
 WARNINGS_IN_RANGE = f"round(sum by (reason) (max by (cluster, reason) (increase({WARNINGS}[$__range]))))"
 GPU_HOLDERS = {
-    "{{type}}": WORKLOADS.total("dwx_workload_allocated_gpus", WHOLE_GPUS, by="type"),
+    "{{type}}": recorded.total(WORKLOADS, "dwx_workload_allocated_gpus", WHOLE_GPUS, by="type"),
     "no workload": CLUSTERS.total("dwx_cluster_other_allocated_gpus", WHOLE_GPUS),
 }
 
@@ -32,7 +32,7 @@ def nodes_that_are(state: str) -> str:
 BOARD = Board(
     pages.CLUSTER,
     "One Kubernetes cluster, or the sum of several: its state, capacity, warnings and newest workloads.",
-    [variables.CLUSTER],
+    [variables.CLUSTER, recorded.variable()],
     [
         row(
             3,

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from grafana_foundation_sdk.builders.table import Panel
 
-from dashboards.kit import pages, style, variables
+from dashboards.kit import pages, recorded, style, variables
 from dashboards.kit import workload_columns as columns
 from dashboards.kit.board import Board, row
 from dashboards.kit.panels import graph, stat
@@ -85,7 +85,11 @@ def clusters(framework: str, scope: Scope, links: list[Column], names: list[Colu
 BOARD = Board(
     pages.COMPUTE_NODES,
     "Every Ray and Dask cluster: who runs it, what it holds, and the links to open or stop it.",
-    [*variables.workload_filters(RAY_OR_DASK), variables.group_by("owner", "source", "type", "namespace")],
+    [
+        *variables.workload_filters(RAY_OR_DASK),
+        variables.group_by("owner", "source", "type", "namespace"),
+        recorded.variable(),
+    ],
     [
         row(
             3,
@@ -131,7 +135,7 @@ BOARD = Board(
                 graph(
                     f"{title} by $by",
                     text,
-                    {"{{$by}}": BOTH.total(metric, matcher, by="$by")},
+                    {"{{$by}}": recorded.total(BOTH, metric, matcher, by="$by")},
                     unit=unit,
                     stacked=True,
                 )

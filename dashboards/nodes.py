@@ -1,12 +1,13 @@
 """Nodes by pool: their health, and what is left on them."""
 
-from dashboards.kit import pages, style, variables
+from dashboards.kit import pages, recorded, style, variables
 from dashboards.kit.board import Board, row
-from dashboards.kit.capacity import COMPUTE, Capacity
+from dashboards.kit.capacity import COMPUTE, GPUS, Capacity, Resource
 from dashboards.kit.panels import stat
 from dashboards.kit.promql import CLUSTERS, Scope, summed
 from dashboards.kit.status import status
 from dashboards.kit.tables import Column, figure, table
+from dashboards.kit.use import gpu_utilisation
 from dashboards.kit.workload_columns import CLUSTER
 
 NODES = Scope("cluster, node", CLUSTERS.filters).where('pool=~"$pool"')
@@ -21,8 +22,22 @@ def count(*matchers: str, by: str = "") -> str:
     return f"{NODES.total('dwx_node_state', *matchers, by=by)} or 0 * {summed(EXISTING, by)}"
 
 
+class RecordedCapacity(Capacity):
+    """The same figures for whole pools, from the recording rules where they exist."""
+
+    def total(self, amount: str, resource: Resource, by: str = "") -> str:
+        record = f"pool:dwx_node_{amount}_{resource.suffix}:sum"
+        return recorded.either(record, super().total(amount, resource, by), POOLS, resource.matcher, by=by)
+
+    def share(self, amount: str, resource: Resource, by: str = "") -> str:
+        if (amount, resource) == ("used", GPUS):
+            return gpu_utilisation("pool", POOLS, by)
+        return super().share(amount, resource, by)
+
+
 EACH = Capacity("node", NODES)
 TOGETHER = Capacity("node", NODES, unless=FAILED)
+OVER_TIME = RecordedCapacity("node", NODES.where(recorded.SWITCH), unless=FAILED)
 PRESSED = f"count by (cluster, node) ({NODES.per('condition').each('dwx_node_condition')})"
 TENANTS = NODES.per("type").total("dwx_node_workloads", by=NODES.identity)
 
@@ -79,7 +94,11 @@ NODE_TABLE = table(
 BOARD = Board(
     pages.NODES,
     "Nodes by pool: their health, and what is left on them.",
-    [variables.CLUSTER, variables.any_of("pool", "Pool", CLUSTERS.select("dwx_node_info"))],
+    [
+        variables.CLUSTER,
+        variables.any_of("pool", "Pool", CLUSTERS.select("dwx_node_info")),
+        recorded.variable(),
+    ],
     [
         row(
             3,
@@ -104,7 +123,7 @@ BOARD = Board(
         row(7, POOL_TABLE),
         row(14, NODE_TABLE),
         *(
-            row(7, *TOGETHER.comparison(amount, POOLS.identity, "{{cluster}} {{pool}}"))
+            row(7, *OVER_TIME.comparison(amount, POOLS.identity, "{{cluster}} {{pool}}"))
             for amount in ("requested", "used")
         ),
     ],

@@ -1,6 +1,6 @@
 """Kueue's queues and namespace quotas: what is in use, what waits, and why."""
 
-from dashboards.kit import pages, style, variables
+from dashboards.kit import pages, recorded, style, variables
 from dashboards.kit import workload_columns as columns
 from dashboards.kit.board import Board, row
 from dashboards.kit.panels import graph, stat
@@ -204,6 +204,7 @@ BOARD = Board(
         variables.CLUSTER,
         variables.any_of("namespace", "Namespace", CLUSTERS.select("dwx_workload_info")),
         variables.any_of("cluster_queue", "Cluster queue", CLUSTERS.select("dwx_queue_cluster_info")),
+        recorded.variable(),
     ],
     [
         row(
@@ -272,7 +273,7 @@ BOARD = Board(
             graph(
                 "Blocked by reason",
                 "Workloads by the root cause that holds them back.",
-                {"{{reason}}": WORKLOADS.total("dwx_workload_blocked", by="reason")},
+                {"{{reason}}": recorded.total(WORKLOADS, "dwx_workload_blocked", by="reason")},
                 stacked=True,
             ),
         ),

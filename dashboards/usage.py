@@ -1,6 +1,6 @@
 """Who used what: hours, cost and budgets, and the idle workloads that waste the most."""
 
-from dashboards.kit import pages, style, variables
+from dashboards.kit import pages, recorded, style, variables
 from dashboards.kit import workload_columns as columns
 from dashboards.kit.board import Board, row
 from dashboards.kit.capacity import CORES, RAM
@@ -125,7 +125,14 @@ IDLE_TABLE = table(
     empty="No workload is known to be idle.",
 )
 
-GPUS_HELD = WORKLOADS.each("dwx_workload_allocated_gpus", WHOLE_GPUS)
+UNRECORDED = WORKLOADS.where(recorded.SWITCH)
+
+
+def gpus_held(part: str, narrowed: str) -> str:
+    held = UNRECORDED.each("dwx_workload_allocated_gpus", WHOLE_GPUS)
+    record = f"owner:dwx_workload_{part}_gpus:sum"
+    return recorded.either(record, f"sum({held} {narrowed})", WORKLOADS, WHOLE_GPUS)
+
 
 BOARD = Board(
     pages.USAGE,
@@ -133,6 +140,7 @@ BOARD = Board(
     [
         *variables.workload_filters(labels=("namespace", "owner", "type")),
         variables.group_by("owner", "team", "namespace", "queue", "type", "cluster"),
+        recorded.variable(),
     ],
     [
         row(
@@ -190,7 +198,7 @@ BOARD = Board(
                     of.title,
                     "Reserved for these workloads, against what they were measured to use.",
                     {
-                        each: WORKLOADS.total(f"dwx_workload_{each}_{of.suffix}")
+                        each: recorded.total(WORKLOADS, f"dwx_workload_{each}_{of.suffix}")
                         for each in ("allocated", "used")
                     }
                     | why_unmeasured(CLUSTERS),
@@ -203,9 +211,9 @@ BOARD = Board(
                 "GPUs",
                 "Whole GPUs reserved. Used is those times their utilisation, and needs the DCGM exporter.",
                 {
-                    "allocated": f"sum({GPUS_HELD})",
-                    "used": f"sum({GPUS_HELD} * {WORKLOADS.each('workload:dwx_gpu_utilisation:avg')})",
-                    "idle": f"sum({GPUS_HELD} and {columns.idle(WORKLOADS)})",
+                    "allocated": recorded.total(WORKLOADS, "dwx_workload_allocated_gpus", WHOLE_GPUS),
+                    "used": gpus_held("used", f"* {UNRECORDED.each('workload:dwx_gpu_utilisation:avg')}"),
+                    "idle": gpus_held("idle", f"and {columns.idle(UNRECORDED)}"),
                 },
                 colours=style.AMOUNTS | {"idle": "orange"},
             ),

@@ -1,6 +1,6 @@
 """Workloads of every type: who runs them, what they hold, and why they wait."""
 
-from dashboards.kit import pages, style, variables
+from dashboards.kit import pages, recorded, style, variables
 from dashboards.kit import workload_columns as columns
 from dashboards.kit.board import Board, row
 from dashboards.kit.capacity import COMPUTE
@@ -14,14 +14,14 @@ def in_phase(phases: str) -> str:
     return or_zero(WORKLOADS.total("dwx_workload_phase", f'phase=~"{phases}"'))
 
 
-def held(suffix: str, matcher: str, by: str = "") -> str:
-    return WORKLOADS.total(f"dwx_workload_allocated_{suffix}", matcher, by=by)
-
-
 BOARD = Board(
     pages.WORKLOADS,
     "Workloads of every type: who runs them, what they hold, and why they wait.",
-    [*variables.workload_filters(), variables.group_by("type", "owner", "source", "namespace")],
+    [
+        *variables.workload_filters(),
+        variables.group_by("type", "owner", "source", "namespace"),
+        recorded.variable(),
+    ],
     [
         row(
             3,
@@ -44,7 +44,7 @@ BOARD = Board(
                 stat(
                     of.title,
                     "Reserved for these workloads' pods.",
-                    or_zero(held(of.suffix, of.matcher)),
+                    or_zero(WORKLOADS.total(f"dwx_workload_allocated_{of.suffix}", of.matcher)),
                     unit=of.unit,
                 )
                 for of in COMPUTE
@@ -80,7 +80,7 @@ BOARD = Board(
             graph(
                 "Workloads by phase",
                 "Those that have ended stay for as long as dwx reports them.",
-                {"{{phase}}": WORKLOADS.total("dwx_workload_phase", by="phase")},
+                {"{{phase}}": recorded.total(WORKLOADS, "dwx_workload_phase", by="phase")},
                 stacked=True,
                 colours=style.PHASES,
             ),
@@ -88,7 +88,11 @@ BOARD = Board(
                 graph(
                     f"{of.title} by $by",
                     "Reserved for these workloads' pods.",
-                    {"{{$by}}": held(of.suffix, of.matcher, by="$by")},
+                    {
+                        "{{$by}}": recorded.total(
+                            WORKLOADS, f"dwx_workload_allocated_{of.suffix}", of.matcher, by="$by"
+                        )
+                    },
                     unit=of.unit,
                     stacked=True,
                 )

@@ -29,6 +29,9 @@ tests:
       - {expr: "node:dwx_gpu_utilisation:avg + 0", exp_samples: [{labels: '{node="n1", pool="a100"}', value: 0.5}]}
       - {expr: "node:dwx_gpu_memory_used_bytes:sum / 2^20", exp_samples: [{labels: '{node="n1", pool="a100"}', value: 4}]}
       - {expr: "node:dwx_gpu_memory_total_bytes:sum / 2^20", exp_samples: [{labels: '{node="n1", pool="a100"}', value: 16}]}
+      - {expr: "pool:dwx_gpu_utilisation:avg + 0", exp_samples: [{labels: '{pool="a100"}', value: 0.5}]}
+      - expr: pod:dwx_gpu_holder:group + 0
+        exp_samples: [{labels: '{namespace="ml", workload="w", owner="user-a", pod="w-0"}', value: 1}]
       - {expr: "cluster:dwx_gpu_utilisation:avg + 0", exp_samples: [{labels: "{}", value: 0.5}]}
       - {expr: "cluster:dwx_gpu_memory_used_bytes:sum / 2^20", exp_samples: [{labels: "{}", value: 4}]}
       - {expr: "cluster:dwx_gpu_memory_total_bytes:sum / 2^20", exp_samples: [{labels: "{}", value: 16}]}

@@ -17,7 +17,7 @@ def why_unmeasured(clusters: Scope) -> dict[str, str]:
 
 
 def gpu_utilisation(level: str, scope: Scope, by: str = "") -> str:
-    """`level` is workload, node or cluster."""
+    """`level` is workload, node, pool or cluster."""
     return f"avg by ({by}) ({scope.once(f'{level}:dwx_gpu_utilisation:avg')})"
 
 

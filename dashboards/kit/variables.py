@@ -11,19 +11,21 @@ def datasource() -> DatasourceVariable:
     return DatasourceVariable("datasource").label("Data source").type("prometheus")
 
 
-def one_of(label: str, title: str, selector: str) -> QueryVariable:
-    """Exactly one value of a label. Match it with `=`: Grafana does not escape it for a regex."""
-    query = f"label_values({selector}, {label})"
+def from_query(name: str, query: str) -> QueryVariable:
     return (
-        QueryVariable(label)
-        .label(title)
+        QueryVariable(name)
         .datasource(DATASOURCE)
         .query(query)
         .definition(query)
         .multi(False)
         .refresh(VariableRefresh.ON_TIME_RANGE_CHANGED)
-        .sort(VariableSort.ALPHABETICAL_ASC)
     )
+
+
+def one_of(label: str, title: str, selector: str) -> QueryVariable:
+    """Exactly one value of a label. Match it with `=`: Grafana does not escape it for a regex."""
+    query = f"label_values({selector}, {label})"
+    return from_query(label, query).label(title).sort(VariableSort.ALPHABETICAL_ASC)
 
 
 def any_of(label: str, title: str, selector: str) -> QueryVariable:

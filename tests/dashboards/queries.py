@@ -35,6 +35,16 @@ def interpolate(text, dashboard, chosen, built_in=BUILT_IN):
     return re.sub(r"\$([a-z_]+)", value, text)
 
 
+def computed_variables(prometheus, dashboard, chosen, built_in=BUILT_IN, at=None):
+    """The variables that take their value from a query's result. With no result, the value is empty."""
+    values = {}
+    for name, variable in variables_of(dashboard).items():
+        if found := re.fullmatch(r"query_result\((.+)\)", variable["query"]):
+            samples = prometheus.query(interpolate(found[1], dashboard, chosen, built_in), time=at)
+            values[name] = samples[0].labels[name] if samples else ""
+    return values
+
+
 class View:
     """One dashboard on one Prometheus, with variables chosen by keyword."""
 
@@ -50,7 +60,10 @@ class View:
         return panel
 
     def expression(self, target):
-        return interpolate(target["expr"], self.dashboard, self.chosen, self.built_in)
+        return interpolate(target["expr"], self.dashboard, self.computed() | self.chosen, self.built_in)
+
+    def computed(self):
+        return computed_variables(self.prometheus, self.dashboard, self.chosen, self.built_in, self.at)
 
     def query(self, target):
         return self.prometheus.query(self.expression(target), time=self.at)

@@ -81,7 +81,7 @@ def test_links_between_dashboards_keep_the_time_range_and_shared_variables(dashb
         passed = {*re.findall(r"var-(\w+)=", url), *re.findall(r"(\w+):queryparam", url)}
         assert "${__url_time_range}" in url
         assert passed <= target.keys(), url
-        assert passed >= (target.keys() & variables_of(dashboard).keys()) - {"by"}, url
+        assert passed >= (target.keys() & variables_of(dashboard).keys()) - {"by", "recorded"}, url
 
 
 @every_dashboard

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from dashboards.kit.recorded import SWITCH
 from tests.dashboards.queries import DASHBOARDS, interpolate, variables_of
 from tests.support.promql import unknown_names
 
@@ -12,7 +13,8 @@ def queries_of(dashboard):
     """Each query, wrapped so that it also names the labels that its legend or its list reads."""
     for variable in variables_of(dashboard).values():
         if variable["type"] == "query":
-            yield re.sub(r"label_values\((.*), (\w+)\)", r"count by (\2) (\1)", variable["query"])
+            query = variable["query"].removeprefix("query_result")
+            yield re.sub(r"label_values\((.*), (\w+)\)", r"count by (\2) (\1)", query)
     for panel in dashboard["panels"]:
         for target in panel["targets"]:
             labels = re.findall(r"{{(.+?)}}", target.get("legendFormat", ""))
@@ -30,7 +32,9 @@ def test_every_name_is_in_the_catalogue(dashboard):
     groupings = variables_of(dashboard).get("by", {"query": ""})["query"].split(",")
     for query in queries_of(dashboard):
         for by in groupings:
-            assert unknown_names(interpolate(query, dashboard, {"by": by})) == [], query
+            # That dwx's own series lack this label is what switches them off.
+            expression = interpolate(query.replace(f", {SWITCH}", ""), dashboard, {"by": by})
+            assert unknown_names(expression) == [], query
 
 
 @pytest.mark.parametrize(

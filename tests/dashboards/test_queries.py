@@ -35,9 +35,10 @@ def test_compute_nodes_totals(setup):
     assert view.stats(known) == times(known, setup.clusters)
 
 
+@pytest.mark.parametrize("recorded", ["yes", ""], ids=["recorded", "raw"])
 @pytest.mark.parametrize("by", ["owner", "source", "type", "namespace"])
-def test_no_total_is_ever_doubled(setup, by):
-    view = View(setup.prometheus, "dwx-compute-nodes", by=by)
+def test_no_total_is_ever_doubled(setup, by, recorded):
+    view = View(setup.prometheus, "dwx-compute-nodes", by=by, recorded=recorded)
     for title, known in {"Workers": 9, "Cores": 13.5, "RAM": 36 * GIB, "GPUs": 2}.items():
         totals = {}
         for series in view.query_since(
@@ -45,7 +46,10 @@ def test_no_total_is_ever_doubled(setup, by):
         ):
             for moment, value in series["values"]:
                 totals[moment] = totals.get(moment, 0) + float(value)
-        assert set(totals.values()) == {known * setup.clusters}, title
+        # The rules' first round may have come between the first scrapes of two clusters.
+        early = {known} if recorded else set()
+        assert set(totals.values()) | early == {known * setup.clusters} | early, title
+        assert max(totals.values()) == known * setup.clusters, title
 
 
 def test_compute_nodes_has_one_row_for_each_cluster(setup):

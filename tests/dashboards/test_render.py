@@ -1,6 +1,7 @@
 """The committed JSON in Chromium, drawn by Grafana's libraries from a real Prometheus."""
 
 import copy
+import re
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -13,7 +14,7 @@ from tests.support import known_cluster, manifests
 from tests.support.dwx import DwxServer
 from tests.support.known_cluster import DASHBOARD_URL, ODD_OWNER
 from tests.support.prometheus import Prometheus
-from tests.support.setups import RULE_FILES
+from tests.support.setups import hurried_rules
 from tests.support.waiting import eventually
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -31,10 +32,10 @@ def grafana(browser, tmp_path_factory):
     with (
         DwxServer("-f", known_cluster.write(folder / "east.yaml"), "--cluster-name", "east") as east,
         DwxServer("-f", folder / "west.yaml", "--cluster-name", "west") as west,
-        Prometheus([east.address, west.address], rule_files=RULE_FILES) as prometheus,
+        Prometheus([east.address, west.address], rule_files=[hurried_rules(folder)]) as prometheus,
         Renderer(browser, prometheus) as renderer,
     ):
-        eventually(lambda: len(prometheus.query("dwx_cluster_up")), equals=2)
+        eventually(lambda: len(prometheus.query("cluster:dwx_totals:group")), equals=2)
         yield renderer
 
 
@@ -44,6 +45,23 @@ def test_every_dashboard_draws_without_raw_names(grafana, uid):
     expect(screen.panel("Status")).to_have_text("Live")
     text = screen.page.locator("main").inner_text()
     assert not [leak for leak in ("Value #", "${", "{{", "NaN", "undefined", "dwx_") if leak in text]
+
+
+@pytest.mark.parametrize("rules", [True, False], ids=["with rules", "without rules"])
+def test_graphs_choose_between_totals_and_raw_series(browser, serve, prometheus, tmp_path, rules):
+    dwx = serve("-f", known_cluster.write(tmp_path / "cluster.yaml"))
+    server = prometheus([dwx.address], rule_files=[hurried_rules(tmp_path)] if rules else [])
+    # A graph's last point may lie a step back.
+    drawable = "cluster:dwx_totals:group" if rules else "dwx_cluster_up"
+    eventually(lambda: server.query(f"{drawable} offset 16s"))
+    asked = []
+    with Renderer(browser, server) as renderer:
+        renderer.context.on("request", lambda request: asked.append(parse_qs(urlsplit(request.url).query)))
+        screen = renderer.open("dwx-workloads", since="now-1m")
+        expect(screen.panel("Cores by type")).to_contain_text("pytorch")
+        assert "recorded" not in screen.page.url + screen.page.locator("main").inner_text()
+    graphs = [each["query"][0] for each in asked if "step" in each]
+    assert set(re.findall('recorded="(.*?)"', "".join(graphs))) == {"yes" if rules else ""}
 
 
 def test_the_tables_show_the_pages_columns_in_real_units(grafana):

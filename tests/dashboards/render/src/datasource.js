@@ -77,6 +77,16 @@ export function prometheusAt(url) {
     return result.map((row) => seriesFrame(target.refId, row, legend, step));
   }
 
+  async function queryResult(query, request) {
+    const [start, end] = [request.range.from.unix(), request.range.to.unix() + 1];
+    const filled = interpolate(query, request, { __range: `${end - start}s` });
+    const { result } = await ask("query", { query: filled, time: end });
+    return result.map(({ metric, value: [time, value] }) => {
+      const labels = Object.entries(metric).map(([name, text]) => `${name}="${text}"`);
+      return { text: `{${labels}} ${value} ${time * 1000}` };
+    });
+  }
+
   return {
     // Not a name that the dashboards could know: they must find it through their variable.
     name: "Metrics",
@@ -92,6 +102,8 @@ export function prometheusAt(url) {
     },
 
     async metricFindQuery(query, request) {
+      const [, expression] = query.match(/^query_result\((.+)\)$/) ?? [];
+      if (expression) return queryResult(expression, request);
       const [, selector, label] = interpolate(query, request).match(/^label_values\((.*), (\w+)\)$/);
       const range = { start: request.range.from.unix(), end: request.range.to.unix() + 1 };
       const values = await ask(`label/${label}/values`, { "match[]": selector, ...range });

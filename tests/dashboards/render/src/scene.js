@@ -19,12 +19,12 @@ function known(what, id, found) {
 
 function variable({ type, name, label, query, current, multi, ...rest }) {
   const shared = { name, label, value: current?.value ?? "", text: current?.text ?? "", isMulti: multi };
-  const { datasource, includeAll, allValue, refresh, sort } = rest;
+  const { datasource, includeAll, allValue, refresh, sort, regex = "", hide, skipUrlSync } = rest;
+  const options = { query, datasource, includeAll, allValue, refresh, sort, regex, hide, skipUrlSync };
   const makers = {
     datasource: () => new scenes.DataSourceVariable({ ...shared, pluginId: query }),
     custom: () => new scenes.CustomVariable({ ...shared, query }),
-    query: () =>
-      new scenes.QueryVariable({ ...shared, query, datasource, includeAll, allValue, refresh, sort }),
+    query: () => new scenes.QueryVariable({ ...shared, ...options }),
   };
   return known("variable type", type, makers[type])();
 }
