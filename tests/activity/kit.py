@@ -1,13 +1,8 @@
 """Workloads to judge, and a scriptable HTTP server on loopback."""
 
-import json
-import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import urlsplit
 
 from dwx.model.json import time_json
-from tests.support.process import Running
 from tests.unit.kit import NAMESPACE, a_pod
 
 LOOPBACK = "127.0.0.1"
@@ -68,50 +63,3 @@ def measure(cluster):
 
 def signs(activity):
     return {each.signal: each.sign for each in activity.evidence}
-
-
-class StandIn(Running):
-    """`pages` maps a path to a status, a body (bytes, or data for JSON) or a function of the handler."""
-
-    def __init__(self, pages):
-        self.pages, self.requests = pages, []
-        stand_in = self
-
-        class Handler(BaseHTTPRequestHandler):
-            def do_GET(self):
-                stand_in.requests.append(self)
-                page = stand_in.pages.get(urlsplit(self.path).path, 404)
-                if callable(page):
-                    page(self)
-                else:
-                    self.answer(page)
-
-            def answer(self, page, status=200, **headers):
-                status, page = (page, b"") if isinstance(page, int) else (status, page)
-                body = page if isinstance(page, bytes) else json.dumps(page).encode()
-                self.send_response(status)
-                for name, value in {
-                    "Content-Length": len(body),
-                    "Content-Type": "text/plain",
-                    **headers,
-                }.items():
-                    self.send_header(name, value)
-                self.end_headers()
-                self.wfile.write(body)
-
-            def log_message(self, *_):
-                pass
-
-        self._server = ThreadingHTTPServer((LOOPBACK, 0), Handler)
-        self._server.handle_error = lambda *_: None  # Clients here are meant to hang up early.
-        self.port = self._server.server_port
-        self.address = f"{LOOPBACK}:{self.port}"
-        self.url = f"http://{self.address}"
-
-    def start(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def stop(self):
-        self._server.shutdown()
-        self._server.server_close()

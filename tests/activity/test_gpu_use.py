@@ -2,9 +2,10 @@
 
 import pytest
 
-from tests.activity.kit import StandIn, measure, member, pod_metrics, signs
+from tests.activity.kit import measure, member, pod_metrics, signs
 from tests.support.process import free_port
 from tests.support.prometheus import Prometheus
+from tests.support.stand_in import StandIn
 from tests.support.waiting import eventually
 from tests.unit.kit import cluster_of
 

@@ -9,8 +9,9 @@ import pytest
 from dwx.activity import probes
 from dwx.activity.probes.head import LARGEST_ANSWER, is_pod_address
 from dwx.model.json import workload_json
-from tests.activity.kit import StandIn, measure, member, pod_metrics, signs
+from tests.activity.kit import measure, member, pod_metrics, signs
 from tests.support.process import free_port
+from tests.support.stand_in import StandIn
 from tests.unit.kit import cluster_of
 
 COUNTS = "/json/counts.json"

@@ -7,8 +7,8 @@ import pytest
 from dwx.activity.prometheus import Prometheus, PrometheusError
 from dwx.config.activity import PrometheusAccess
 from dwx.errors import InputError
-from tests.activity.kit import StandIn
 from tests.support.process import free_port
+from tests.support.stand_in import StandIn
 from tests.unit.kit import invoke
 
 QUERY = "/api/v1/query"

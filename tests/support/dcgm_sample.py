@@ -1,10 +1,8 @@
 """A stand-in for the DCGM exporter, which needs GPUs: its documented series for some pods."""
 
-import threading
 from collections import Counter
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
-from tests.support.process import Running
+from tests.support.stand_in import StandIn
 
 GPU = "nvidia.com/gpu"
 GPU_MEMORY_MIB = 80 * 1024
@@ -33,31 +31,11 @@ def exposition(manifests, load):
     return "".join(lines)
 
 
-class FixedMetrics(Running):
+class FixedMetrics(StandIn):
     """Answers every scrape with the same text."""
 
     def __init__(self, text):
-        body = text.encode()
-
-        class Handler(BaseHTTPRequestHandler):
-            def do_GET(self):
-                self.send_response(200)
-                self.send_header("Content-Type", "text/plain; version=0.0.4")
-                self.end_headers()
-                self.wfile.write(body)
-
-            def log_message(self, *_):
-                pass
-
-        self._server = HTTPServer(("127.0.0.1", 0), Handler)
+        super().__init__({"/metrics": text.encode()})
 
     def target(self, cluster, job="dcgm"):
-        return f"127.0.0.1:{self._server.server_port}", {"job": job, "cluster": cluster}
-
-    def start(self):
-        threading.Thread(target=self._server.serve_forever, daemon=True).start()
-        return self
-
-    def stop(self):
-        self._server.shutdown()
-        self._server.server_close()
+        return self.address, {"job": job, "cluster": cluster}
