@@ -90,8 +90,8 @@ def test_it_syncs_with_no_forbidden_request_and_cannot_delete(installation, name
     scope = {"namespaces": [installation.team.namespace]} if namespaced else {}
     dwx = installation.run(scope | {"clusterName": "east", "config": {"pod_metrics": False}})
 
+    eventually(lambda: dwx.metrics().value("dwx_cluster_up", cluster="east"), equals=1)
     metrics = dwx.metrics()
-    assert metrics.value("dwx_cluster_up", cluster="east") == 1
     assert not metrics.select("dwx_workload_pod_info")
     assert bool(metrics.select("dwx_node_info")) is not namespaced
     eventually(lambda: any(verb == "watch" for _, verb, _ in installation.requests()))

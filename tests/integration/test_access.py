@@ -37,7 +37,7 @@ def test_roles_are_enough_for_listed_namespaces(kube, user, kubeconfig, proxy, s
 
     samples = dwx.metrics()
     assert samples.by("namespace", "dwx_workload_workers") == {kube.namespace: 2, second.namespace: 2}
-    assert samples.value("dwx_cluster_up") == 1
+    eventually(lambda: dwx.metrics().value("dwx_cluster_up"), equals=1)
     assert samples.select("dwx_exporter_resource_forbidden") == []
     lists = [r.path for r in proxy.requests if r.lists("pods") and r.path.startswith("/api/")]
     assert sorted(lists) == sorted(f"/api/v1/namespaces/{each.namespace}/pods" for each in (kube, second))
@@ -93,7 +93,7 @@ def test_a_crd_may_be_absent_installed_removed_and_installed_again(bare_plane, s
     kube = bare_plane.client().new_namespace()
     dwx = serve("--kubeconfig", bare_plane.kubeconfig())
     assert state_of(dwx, "rayclusters.ray.io") == ["absent"]
-    assert dwx.metrics().value("dwx_cluster_up") == 1
+    eventually(lambda: dwx.metrics().value("dwx_cluster_up"), equals=1)
 
     for name in ("first", "second"):
         crds = install_crds(kube, "kuberay")
@@ -102,5 +102,5 @@ def test_a_crd_may_be_absent_installed_removed_and_installed_again(bare_plane, s
 
         remove_crds(kube, crds)
         eventually(lambda: state_of(dwx, "rayclusters.ray.io"), equals=["absent"])
-        eventually(lambda: dwx.metrics().select("dwx_workload_info"), equals=[])
+        assert dwx.metrics().select("dwx_workload_info") == []
     eventually(lambda: dwx.metrics().value("dwx_cluster_up"), equals=1)

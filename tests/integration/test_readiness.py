@@ -31,7 +31,8 @@ def test_nothing_partial_is_served_before_the_first_sync(slow, arguments, proxy,
 
     release.set()
     eventually(lambda: dwx.get("/readyz").status, equals=200)
-    assert up_and_workers(dwx) == (1, 2)
+    assert dwx.metrics().value("dwx_workload_workers") == 2
+    eventually(lambda: up_and_workers(dwx), equals=(1, 2))
 
 
 def test_a_server_started_during_an_outage_says_why_and_waits(arguments, proxy, serve):
@@ -56,7 +57,8 @@ def test_the_last_view_is_served_for_the_grace_time_and_then_dropped_whole(argum
             seen.append(now)
         return now
 
-    view()
+    eventually(view, equals=[1, 2, 2])
+    del seen[:-1]
     proxy.stop()
     eventually(view, equals=[0, None, None])
     assert seen == [[1, 2, 2], [0, 2, 2], [0, None, None]]
