@@ -153,7 +153,10 @@ def _why_nothing(prometheus: Prometheus, clusters: Sequence[str]) -> str:
         cause = "check the cluster's name, and " if clusters else ""
         cause += "choose a period that its retention still holds"
     elif prometheus.query("count(dwx_cluster_up)"):
-        cause = "it scrapes dwx, so load alerts/usage.yaml, which records from then on, every five minutes"
+        cause = (
+            "it scrapes dwx, so load alerts/usage.yaml or, if that is loaded, "
+            "wait for its first record, which takes up to ten minutes"
+        )
     else:
         cause = "it has no series of dwx now, so check the address and the tenant"
     return f"Prometheus at {prometheus.url} holds no usage for this period: {cause}."
