@@ -16,7 +16,6 @@ _UI_PORT = 4040
 
 class ApplicationState(Slim, frozen=True):
     state: str = ""
-    error_message: str = ""
 
 
 class _DriverInfo(
