@@ -4,6 +4,7 @@ import pytest
 import yaml
 
 from tests.chart.helm import CHART, HTTP_ROUTE, INGRESS, SIDECAR, TWO_REPLICAS, HelmError, render
+from tests.support.manual import examples_of
 
 
 @pytest.mark.parametrize(
@@ -71,3 +72,8 @@ def test_labels_that_look_like_numbers_stay_text():
     assert all(obj["metadata"]["labels"]["centre"] == "12345678" for obj in objects)
     assert objects.pod["metadata"]["labels"]["spot"] == "true"
     assert objects.pod["spec"]["nodeSelector"] == {"gen": "4"}
+
+
+@pytest.mark.parametrize("example", examples_of({"stop", "attachedClusters", "alerts"}))
+def test_each_example_of_values_renders(example):
+    assert render(example).pod

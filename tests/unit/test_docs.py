@@ -1,10 +1,10 @@
 import re
 
 import pytest
-import yaml
 
 from dwx.config import Settings, load_settings
 from scripts import generate_metrics_doc
+from tests.support.manual import examples_of
 from tests.support.tools import ROOT
 
 CONFIGURATION = (ROOT / "docs/configuration.md").read_text()
@@ -19,9 +19,14 @@ def test_every_setting_is_documented(setting):
     assert f"`{setting}`" in CONFIGURATION
 
 
-def test_the_example_config_loads():
-    example = re.search(r"```yaml\n(.*?)```", CONFIGURATION, re.DOTALL)[1]
-    assert load_settings(yaml.safe_load(example), {}).teams["vision"].owners == ("user-a", "user-b")
+# These also occur in the chart's values, or in an attached cluster's file.
+SHARED_KEYS = {"auth", "namespaces", "kubeconfig", "context"}
+
+
+@pytest.mark.parametrize("example", examples_of(set(Settings.__struct_fields__) - SHARED_KEYS))
+def test_each_example_of_settings_loads(example):
+    shows_the_defaults = "activity" in example
+    assert (load_settings(example, {}) == Settings()) is shows_the_defaults
 
 
 def anchors(page):
