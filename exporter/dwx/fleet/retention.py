@@ -1,5 +1,6 @@
 """Lets a workload that has ended, and holds nothing, leave the view after a while."""
 
+import math
 from collections.abc import Mapping
 
 from dwx.model.objects import Ref
@@ -14,6 +15,7 @@ class Retention:
         self._derived: Mapping[Ref, Workload] = {}
         self._kept = Records[Ref, Workload]()
         self._expiries: dict[Ref, float] = {}
+        self._next_expiry = math.inf
 
     def apply(self, derived: Mapping[Ref, Workload], now: float) -> Mapping[Ref, Workload]:
         if self._seconds is None:
@@ -24,8 +26,11 @@ class Retention:
             self._expiries.pop(ref, None)
             if workload and workload.ended and not workload.holds_resources:
                 self._expiries[ref] = (workload.finished or workload.created or now) + self._seconds
-        for ref in [ref for ref, expiry in self._expiries.items() if expiry <= now]:
-            updates[ref] = None
-            del self._expiries[ref]
+                self._next_expiry = min(self._next_expiry, self._expiries[ref])
+        if now >= self._next_expiry:
+            for ref in [ref for ref, expiry in self._expiries.items() if expiry <= now]:
+                updates[ref] = None
+                del self._expiries[ref]
+            self._next_expiry = min(self._expiries.values(), default=math.inf)
         self._derived, self._kept = derived, self._kept.updated(updates)
         return self._kept

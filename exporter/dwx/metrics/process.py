@@ -36,7 +36,7 @@ class ProcessMetrics:
         Gauge("dwx_exporter_sample", "1 when the data is the demo's sample.", registry=registry).set(sample)
         self.scrape_duration = Histogram(
             "dwx_exporter_scrape_duration_seconds",
-            "Time taken to answer a scrape.",
+            "Time taken to make the answer to a scrape, without sending it.",
             buckets=(0.005, 0.025, 0.1, 0.25, 1, 2.5, 10),
             registry=registry,
         )

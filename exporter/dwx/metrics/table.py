@@ -4,9 +4,8 @@ from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from dwx.config import Settings
+from dwx.metrics.scene import Scene
 from dwx.model.quantity import Amounts
-from dwx.model.snapshot import Snapshot
 
 R = TypeVar("R")
 
@@ -32,8 +31,8 @@ class Metric(Generic[R]):
 @dataclass(frozen=True, kw_only=True)
 class Table(Generic[R]):
     title: str
-    rows: Callable[[Snapshot, Settings], Mapping[Any, R]]
-    """A row is rendered again only when it no longer equals the last one with its key."""
+    rows: Callable[[Scene], Mapping[Any, R]]
+    """Called often, so a large table gives `Records` or `Joined`, whose changes are known without a walk."""
     labels: tuple[str, ...] = ()
     identity: Callable[[R], tuple[str, ...]] = lambda _: ()
     """The values of `labels`. A named cluster's `cluster` label is added to them."""

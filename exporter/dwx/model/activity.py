@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from typing import NamedTuple
 
 from dwx.model.objects import Ref
@@ -74,6 +75,10 @@ class Activity:
     gpu_utilisation: float | None = None
     """From 0 to 1: the mean over its GPUs of each one's recent peak."""
 
+    def is_about(self, workload: Workload) -> bool:
+        """Since the poll, the workload may have ended or given way to a namesake."""
+        return self.workload_id == workload.id and workload.holds_resources
+
     @property
     def signals(self) -> tuple[Signal, ...]:
         """Those that the verdict rests on."""
@@ -94,9 +99,9 @@ class ActivityReport:
 
     def of(self, workload: Workload) -> Activity:
         activity = self.workloads.get(workload.ref, UNMEASURED)
-        return activity if activity.workload_id == workload.id and workload.holds_resources else UNMEASURED
+        return activity if activity.is_about(workload) else UNMEASURED
 
-    @property
+    @cached_property
     def total(self) -> Use | None:
         """Of the nodes that report their use."""
         return total_use(list(self.nodes.values()))

@@ -1,8 +1,9 @@
 """What each owner holds: the figures that the recording rules turn into hours."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import NamedTuple
 
 from dwx.model.capacity import NodeRecord
@@ -14,6 +15,7 @@ from dwx.model.workload import UNKNOWN_OWNER, Workload
 DEVICE, SLICE = "device", "slice"
 
 _NOBODY = (UNKNOWN_OWNER, "", "")
+_JUDGEMENT = attrgetter("workload_id", "verdict")
 _MIG = "nvidia.com/mig-"
 _PARTS_OF_DEVICES = ("aws.amazon.com/neuroncore",)
 
@@ -25,6 +27,7 @@ class Account(NamedTuple):
     queue: str
     type: str
     activity: str
+    scope: str
 
 
 class Accelerator(NamedTuple):
@@ -42,42 +45,63 @@ class Holding:
 
 
 class Ledger:
-    """Holdings under one activity report. A change to a workload adds up only its own account again."""
+    """A change to a workload adds up only its own account again."""
 
-    def __init__(self) -> None:
+    def __init__(self, scope: str) -> None:
+        self._scope = scope
         self._holdings = Records[Account, Holding]()
         self._members: defaultdict[Account, dict[Ref, Workload]] = defaultdict(dict)
         self._accounts: dict[Ref, Account] = {}
-        self._workloads: Mapping[Ref, Workload] = {}
+        self._accounts_by_owner: Counter[str] = Counter()
+        self._snapshot = Snapshot(cluster="")
         self._named: Mapping[Ref, Workload] = {}
-        self._nodes: Mapping[str, NodeRecord] = {}
+
+    @property
+    def owners(self) -> int:
+        return len(self._accounts_by_owner)
 
     def update(self, snapshot: Snapshot, named: Mapping[Ref, Workload]) -> Mapping[Account, Holding]:
         """A workload that is not among `named` still counts, but to nobody, which bounds the accounts."""
-        changed = {ref for ref, _, _ in changes(self._workloads, snapshot.workloads)}
-        changed.update(ref for ref, _, _ in changes(self._named, named))
         touched = set()
-        for ref in changed:
+        for ref in self._changed(snapshot, named):
             if account := self._accounts.pop(ref, None):
                 del self._members[account][ref]
                 touched.add(account)
             if (workload := snapshot.workloads.get(ref)) and workload.holds_resources:
                 names = (workload.owner, workload.team, workload.queue) if ref in named else _NOBODY
                 verdict = snapshot.activity.of(workload).verdict
-                account = self._accounts[ref] = Account(workload.namespace, *names, workload.type, verdict)
-                self._members[account][ref] = workload
+                account = Account(workload.namespace, *names, workload.type, verdict, self._scope)
+                self._accounts[ref], self._members[account][ref] = account, workload
                 touched.add(account)
-        if any(_model(before) != _model(after) for _, before, after in changes(self._nodes, snapshot.nodes)):
+        nodes = changes(self._snapshot.nodes, snapshot.nodes)
+        if any(_model(before) != _model(after) for _, before, after in nodes):
             touched.update(self._members)
-        self._workloads, self._named, self._nodes = snapshot.workloads, named, snapshot.nodes
-        self._holdings = self._holdings.updated({account: self._add_up(account) for account in touched})
+        self._snapshot, self._named = snapshot, named
+        before, self._holdings = (
+            self._holdings,
+            self._holdings.updated({each: self._add_up(each) for each in touched}),
+        )
+        for account in touched:
+            self._accounts_by_owner[account.owner] += (account in self._holdings) - (account in before)
+            if not self._accounts_by_owner[account.owner]:
+                del self._accounts_by_owner[account.owner]
         return self._holdings
+
+    def _changed(self, snapshot: Snapshot, named: Mapping[Ref, Workload]) -> set[Ref]:
+        old = self._snapshot
+        changed = {ref for ref, _, _ in changes(old.workloads, snapshot.workloads)}
+        if named is not snapshot.workloads or self._named is not old.workloads:
+            changed.update(self._named.keys() ^ named.keys())
+        for ref, before, after in changes(old.activity.workloads, snapshot.activity.workloads):
+            if not (before and after and _JUDGEMENT(before) == _JUDGEMENT(after)):
+                changed.add(ref)
+        return changed
 
     def _add_up(self, account: Account) -> Holding | None:
         if not self._members[account]:
             del self._members[account]
             return None
-        return _holding(account, self._members[account].values(), self._nodes)
+        return _holding(account, self._members[account].values(), self._snapshot.nodes)
 
 
 def _model(node: NodeRecord | None) -> str:

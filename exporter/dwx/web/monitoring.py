@@ -1,12 +1,14 @@
 """What Prometheus and the kubelet ask for. None of it needs sign-in, and none of it calls Kubernetes."""
 
-from collections.abc import Iterator
+from typing import IO, cast
 
 from flask import Blueprint, Response, request
-from isal import isal_zlib
+from werkzeug.wsgi import wrap_file
 
 from dwx.fleet import Fleet
+from dwx.metrics.blocks import gzipped, plain
 from dwx.metrics.exposition import Exposition
+from dwx.web.pieces import PieceFile
 
 PATHS = ("/metrics", "/healthz", "/readyz")
 
@@ -17,40 +19,37 @@ _OPENMETRICS = "application/openmetrics-text; version=1.0.0; charset=utf-8"
 def blueprint(fleet: Fleet, exposition: Exposition) -> Blueprint:
     routes = Blueprint("monitoring", __name__)
 
-    def scrape(openmetrics: bool) -> Iterator[bytes]:
-        size = 0
-        with exposition.process.scrape_duration.time():
-            for chunk in exposition.chunks(fleet.snapshots(), openmetrics=openmetrics):
-                size += len(chunk)
-                yield chunk
-        exposition.process.scrape_size.set(size)
-
     @routes.get("/metrics")
     def metrics() -> Response:
         openmetrics = "application/openmetrics-text" in request.headers.get("Accept", "")
-        body, headers = scrape(openmetrics), {"Vary": "Accept, Accept-Encoding"}
-        if request.accept_encodings["gzip"]:
-            body, headers["Content-Encoding"] = _gzipped(body), "gzip"
-        return Response(body, headers=headers, content_type=_OPENMETRICS if openmetrics else _TEXT)
+        with exposition.process.scrape_duration.time():
+            blocks = exposition.blocks(fleet.snapshots, openmetrics=openmetrics)
+        exposition.process.scrape_size.set(sum(block.size for block in blocks))
+        encoding = {"Content-Encoding": "gzip"} if request.accept_encodings["gzip"] else {}
+        body = PieceFile(gzipped(blocks) if encoding else plain(blocks))
+        return Response(
+            wrap_file(request.environ, cast(IO[bytes], body)),
+            headers={"Vary": "Accept, Accept-Encoding", "Content-Length": str(body.size), **encoding},
+            content_type=_OPENMETRICS if openmetrics else _TEXT,
+            direct_passthrough=True,
+        )
 
     @routes.get("/healthz")
     def healthz() -> Response:
-        return _plain("ok", 200) if fleet.alive else _plain("A worker thread has died; see the log.", 500)
+        return (
+            _sentence("ok", 200) if fleet.alive else _sentence("A worker thread has died; see the log.", 500)
+        )
 
     @routes.get("/readyz")
     def readyz() -> Response:
         if fleet.ready:
-            return _plain("ok", 200)
-        return _plain(" ".join(each.health.problem for each in fleet.snapshots()).strip() or "Starting.", 503)
+            return _sentence("ok", 200)
+        return _sentence(
+            " ".join(each.health.problem for each in fleet.snapshots()).strip() or "Starting.", 503
+        )
 
     return routes
 
 
-def _gzipped(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    compressor = isal_zlib.compressobj(level=1, wbits=31)
-    yield from map(compressor.compress, chunks)
-    yield compressor.flush()
-
-
-def _plain(text: str, status: int) -> Response:
+def _sentence(text: str, status: int) -> Response:
     return Response(f"{text}\n", status, mimetype="text/plain")

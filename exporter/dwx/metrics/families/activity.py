@@ -1,21 +1,18 @@
 """Measured use, idle or busy, and what each owner holds."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
-from dwx.config import Settings
 from dwx.metrics.families import nodes, workloads
+from dwx.metrics.scene import Scene
 from dwx.metrics.table import Metric, R, Table, one_row
-from dwx.model.activity import UNMEASURED, Activity, ActivityReport, Signal, SignalHealth, Use, Verdict
-from dwx.model.health import State
-from dwx.model.holdings import Accelerator, Account, Holding, Ledger
-from dwx.model.objects import Ref
-from dwx.model.pod import POD
-from dwx.model.snapshot import Snapshot
+from dwx.model.activity import Activity, Signal, SignalHealth, Use, Verdict
+from dwx.model.capacity import NodeRecord
+from dwx.model.holdings import Accelerator, Account, Holding
+from dwx.model.records import Joined
+from dwx.model.workload import Workload
 
 _IDLE = {Verdict.IDLE: 1, Verdict.BUSY: 0}
-_LEDGERS: WeakKeyDictionary[ActivityReport, Ledger] = WeakKeyDictionary()
 
 
 class _Measured(NamedTuple):
@@ -23,62 +20,16 @@ class _Measured(NamedTuple):
     activity: Activity
 
 
-def _remembered(rows: Callable[[Snapshot, Settings], R]) -> Callable[[Snapshot, Settings], R]:
-    """Walks the workloads again only after a poll or a change. A report's entry goes when the report does."""
-    memory: WeakKeyDictionary[ActivityReport, tuple[object, object, R]] = WeakKeyDictionary()
-
-    def remembering(snapshot: Snapshot, settings: Settings) -> R:
-        last = memory.get(snapshot.activity)
-        if last is None or last[0] is not snapshot.workloads or last[1] is not snapshot.nodes:
-            last = memory[snapshot.activity] = snapshot.workloads, snapshot.nodes, rows(snapshot, settings)
-        return last[2]
-
-    return remembering
+def _measured(workload: Workload, activity: Activity) -> _Measured | None:
+    return _Measured(workloads.identity(workload), activity) if activity.is_about(workload) else None
 
 
-@_remembered
-def _measured(snapshot: Snapshot, settings: Settings) -> dict[Ref, _Measured]:
-    if not snapshot.activity.workloads:
-        return {}
-    return {
-        ref: _Measured(workloads.identity(workload), activity)
-        for ref, workload in workloads.exported(snapshot, settings).items()
-        if (activity := snapshot.activity.of(workload)) is not UNMEASURED
-    }
+def _measured_node(node: NodeRecord, use: Use) -> tuple[str, str, Use]:
+    return node.name, node.pool, use
 
 
-@_remembered
-def _measured_nodes(snapshot: Snapshot, settings: Settings) -> dict[str, tuple[str, str, Use]]:
-    used = snapshot.activity.nodes
-    return {name: (name, node.pool, used[name]) for name, node in snapshot.nodes.items() if name in used}
-
-
-def _scope(snapshot: Snapshot) -> str | None:
-    """The namespaces whose pods dwx sees: empty for all of them, and None for none."""
-    seen = {
-        each.scope
-        for each in snapshot.health.resources
-        if each.resource == POD.resource and each.state in (State.CURRENT, State.STALE)
-    }
-    return ",".join(sorted(seen)) if seen and snapshot.health.complete else None
-
-
-@_remembered
-def _holdings(snapshot: Snapshot, settings: Settings) -> Mapping[Account, Holding]:
-    ledger = _LEDGERS.get(snapshot.activity) or _LEDGERS.setdefault(snapshot.activity, Ledger())
-    return ledger.update(snapshot, workloads.exported(snapshot, settings))
-
-
-def _scoped_holdings(snapshot: Snapshot, settings: Settings) -> dict[Account, tuple[str, Holding]]:
-    if (scope := _scope(snapshot)) is None:
-        return {}
-    return {account: (scope, holding) for account, holding in _holdings(snapshot, settings).items()}
-
-
-def _owner_count(snapshot: Snapshot, settings: Settings) -> tuple[str, int] | None:
-    if (scope := _scope(snapshot)) is None:
-        return None
-    return scope, len({account.owner for account in _holdings(snapshot, settings)})
+def _owner_count(scene: Scene) -> tuple[str, int] | None:
+    return None if scene.scope is None else (scene.scope, scene.owners)
 
 
 def _use_metrics(prefix: str, help_: str, use: Callable[[R], Use | None]) -> Iterator[Metric[R]]:
@@ -90,7 +41,7 @@ def _use_metrics(prefix: str, help_: str, use: Callable[[R], Use | None]) -> Ite
 
 WORKLOADS = Table[_Measured](
     title="Use and activity of workloads",
-    rows=_measured,
+    rows=lambda scene: Joined(scene.workloads, scene.snapshot.activity.workloads, _measured),
     labels=workloads.LABELS,
     identity=lambda row: row.identity,
     metrics=(
@@ -118,24 +69,24 @@ WORKLOADS = Table[_Measured](
     ),
 )
 
-OWNERS = Table[tuple[str, Holding]](
+OWNERS = Table[Holding](
     title="What each owner holds. `activity` is idle, busy or unknown",
-    rows=_scoped_holdings,
-    labels=(*Account._fields, "scope"),
-    identity=lambda row: (*row[1].account, row[0]),
+    rows=lambda scene: scene.holdings,
+    labels=Account._fields,
+    identity=lambda row: row.account,
     metrics=(
         Metric(
-            "dwx_owner_allocated_cpu_cores", "CPU cores reserved for their workloads.", lambda row: row[1].cpu
+            "dwx_owner_allocated_cpu_cores", "CPU cores reserved for their workloads.", lambda row: row.cpu
         ),
         Metric(
             "dwx_owner_allocated_memory_bytes",
             "Memory reserved for their workloads.",
-            lambda row: row[1].memory,
+            lambda row: row.memory,
         ),
         Metric(
             "dwx_owner_allocated_gpus",
             "Accelerators reserved for their workloads. The unit is device, or slice for a part of one.",
-            lambda row: row[1].gpus,
+            lambda row: row.gpus,
             Accelerator._fields,
         ),
     ),
@@ -143,7 +94,7 @@ OWNERS = Table[tuple[str, Holding]](
 
 OWNER_COUNT = Table[tuple[str, int]](
     title="Clusters",
-    rows=lambda snapshot, settings: one_row(_owner_count(snapshot, settings)),
+    rows=lambda scene: one_row(_owner_count(scene)),
     labels=("scope",),
     identity=lambda row: row[:1],
     metrics=(
@@ -157,7 +108,7 @@ OWNER_COUNT = Table[tuple[str, int]](
 
 NODES = Table[tuple[str, str, Use]](
     title="Nodes",
-    rows=_measured_nodes,
+    rows=lambda scene: Joined(scene.snapshot.nodes, scene.snapshot.activity.nodes, _measured_node),
     labels=nodes.LABELS,
     identity=lambda row: row[:2],
     metrics=(*_use_metrics("dwx_node_used", "{} in use, from metrics.k8s.io.", lambda row: row[2]),),
@@ -165,13 +116,13 @@ NODES = Table[tuple[str, str, Use]](
 
 TOTALS = Table[Use | None](
     title="Clusters",
-    rows=lambda snapshot, _: one_row(snapshot.activity.total),
+    rows=lambda scene: one_row(scene.snapshot.activity.total),
     metrics=(*_use_metrics("dwx_cluster_used", "{} in use on the nodes that report it.", lambda use: use),),
 )
 
 SIGNALS = Table[tuple[Signal, SignalHealth]](
     title="Where use is read from: `signal` is cpu (metrics.k8s.io) or gpu (DCGM series in Prometheus)",
-    rows=lambda snapshot, _: {row[0]: row for row in snapshot.activity.signals.items()},
+    rows=lambda scene: {row[0]: row for row in scene.snapshot.activity.signals.items()},
     labels=("signal",),
     identity=lambda row: row[:1],
     metrics=(

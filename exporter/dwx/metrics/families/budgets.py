@@ -27,7 +27,7 @@ def _budgets(budgets: Budgets) -> Iterator[_Row]:
 
 BUDGETS = Table[_Row](
     title="Budgets. `scope` is organisation, team or owner, and +Inf is unlimited",
-    rows=lambda _, settings: dict(enumerate(_budgets(settings.budgets))),
+    rows=lambda scene: dict(enumerate(_budgets(scene.settings.budgets))),
     labels=("scope", "team", "owner"),
     identity=lambda row: row[:3],
     metrics=(
@@ -43,8 +43,9 @@ BUDGETS = Table[_Row](
 
 PRICES = Table[tuple[str, str, float]](
     title="Prices",
-    rows=lambda _, settings: {
-        model: (model, settings.prices.currency, price) for model, price in settings.prices.gpu_hour.items()
+    rows=lambda scene: {
+        model: (model, scene.settings.prices.currency, price)
+        for model, price in scene.settings.prices.gpu_hour.items()
     },
     labels=("model", "currency"),
     identity=lambda row: row[:2],

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
-from dwx.config import Settings
-from dwx.metrics.families.workloads import LABELS, exported, identity
+from dwx.metrics.families.workloads import LABELS, identity
+from dwx.metrics.scene import Scene
 from dwx.metrics.table import Metric, R, Table
-from dwx.model.diagnosis import Findings, Operator, Reason, Webhook
-from dwx.model.objects import Ref
+from dwx.model.diagnosis import Diagnosis, Findings, Operator, Reason, Webhook
 from dwx.model.queues import ClusterQueueRecord, LocalQueueRecord, QueuePolicy, QueueUse, ResourceQuotaRecord
-from dwx.model.snapshot import Snapshot
+from dwx.model.records import Joined
+from dwx.model.workload import Workload
 
 _BY_FLAVOR = ("flavor", "resource")
 
@@ -19,14 +19,8 @@ class _Blocked(NamedTuple):
     reason: Reason
 
 
-def _blocked(snapshot: Snapshot, settings: Settings) -> dict[Ref, _Blocked]:
-    blocked = snapshot.findings.blocked
-    workloads = exported(snapshot, settings) if blocked else {}
-    return {
-        ref: _Blocked(identity(workloads[ref]), each.reason)
-        for ref, each in blocked.items()
-        if ref in workloads
-    }
+def _blocked(workload: Workload, diagnosis: Diagnosis) -> _Blocked:
+    return _Blocked(identity(workload), diagnosis.reason)
 
 
 def _table(
@@ -36,15 +30,15 @@ def _table(
     values: Callable[[R], tuple[str, ...]],
     *metrics: Metric[R],
 ) -> Table[R]:
-    def rows(snapshot: Snapshot, _: Settings) -> Mapping[tuple[str, ...], R]:
-        return {values(record): record for record in records(snapshot.findings)}
+    def rows(scene: Scene) -> Mapping[tuple[str, ...], R]:
+        return {values(record): record for record in records(scene.snapshot.findings)}
 
     return Table(title=title, rows=rows, labels=labels, identity=values, metrics=metrics)
 
 
 BLOCKED = Table[_Blocked](
     title="Workloads",
-    rows=_blocked,
+    rows=lambda scene: Joined(scene.workloads, scene.snapshot.findings.blocked, _blocked),
     labels=LABELS,
     identity=lambda row: row.identity,
     metrics=(

@@ -5,7 +5,7 @@ from dwx.model.health import Health, ResourceHealth, State
 
 VIEW = Table[Health](
     title="The view of a cluster",
-    rows=lambda snapshot, _: one_row(snapshot.health),
+    rows=lambda scene: one_row(scene.snapshot.health),
     metrics=(
         Metric("dwx_cluster_up", "1 while dwx's view of the cluster is current, else 0.", lambda h: h.up),
         Metric(
@@ -19,7 +19,7 @@ VIEW = Table[Health](
 
 SETTINGS = Table[str](
     title=VIEW.title,
-    rows=lambda snapshot, _: one_row(snapshot.settings_problem or None),
+    rows=lambda scene: one_row(scene.snapshot.settings_problem or None),
     metrics=(
         Metric(
             "dwx_cluster_settings_broken", "1 while an attached cluster's file cannot be used.", lambda _: 1
@@ -29,7 +29,7 @@ SETTINGS = Table[str](
 
 RESOURCES = Table[ResourceHealth](
     title="Each resource that dwx reads, in one namespace or in all",
-    rows=lambda snapshot, _: {(each.resource, each.scope): each for each in snapshot.health.resources},
+    rows=lambda scene: {(each.resource, each.scope): each for each in scene.snapshot.health.resources},
     labels=("resource", "scope"),
     identity=lambda r: (r.resource, r.scope),
     metrics=(

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator, Mapping
 
-from dwx.config import Settings
+from dwx.metrics.scene import Scene
 from dwx.metrics.table import Metric, R, Table, amount_metrics, one_row
 from dwx.model.capacity import ClusterSummary, NodeRecord, Room
-from dwx.model.snapshot import Snapshot
+from dwx.model.records import Joined
 from dwx.model.warnings import Warnings
 
 LABELS = ("node", "pool")
@@ -22,15 +22,18 @@ def _room_metrics(prefix: str, help_: str, room: Callable[[R], Room | None]) -> 
     )
 
 
-def _tenants(snapshot: Snapshot, settings: Settings) -> dict[str, _Tenants]:
-    by_node = snapshot.summary.workloads_by_node if snapshot.summary else {}
-    nodes = snapshot.nodes
-    return {name: (name, nodes[name].pool, counts) for name, counts in by_node.items() if name in nodes}
+def _tenants(scene: Scene) -> Mapping[str, _Tenants]:
+    summary = scene.snapshot.summary
+    return Joined(scene.snapshot.nodes, summary.workloads_by_node, _tenants_of) if summary else {}
+
+
+def _tenants_of(node: NodeRecord, counts: Mapping[str, int]) -> _Tenants:
+    return node.name, node.pool, counts
 
 
 NODES = Table[NodeRecord](
     title="Nodes",
-    rows=lambda snapshot, _: snapshot.nodes,
+    rows=lambda scene: scene.snapshot.nodes,
     labels=LABELS,
     identity=lambda n: (n.name, n.pool),
     metrics=(
@@ -79,7 +82,7 @@ TENANTS = Table[_Tenants](
 
 TOTALS = Table[ClusterSummary](
     title="Clusters",
-    rows=lambda snapshot, _: one_row(snapshot.summary),
+    rows=lambda scene: one_row(scene.snapshot.summary),
     metrics=(
         Metric("dwx_cluster_workloads", "Workloads that have not ended.", lambda s: s.workloads, ("type",)),
         Metric(
@@ -105,7 +108,7 @@ TOTALS = Table[ClusterSummary](
 
 VERSIONS = Table[str](
     title="Clusters",
-    rows=lambda snapshot, _: one_row(snapshot.health.version or None),
+    rows=lambda scene: one_row(scene.snapshot.health.version or None),
     metrics=(
         Metric(
             "dwx_cluster_info", "1, with Kubernetes' version.", lambda version: {version: 1}, ("version",)
@@ -115,7 +118,7 @@ VERSIONS = Table[str](
 
 WARNINGS = Table[Warnings](
     title="Clusters",
-    rows=lambda snapshot, _: one_row(snapshot.warnings),
+    rows=lambda scene: one_row(scene.snapshot.warnings),
     metrics=(
         Metric(
             "dwx_cluster_warning_events_total",

@@ -1,13 +1,9 @@
 """Workloads, their groups and their pods."""
 
-from collections import Counter
-from collections.abc import Callable, Mapping
-from operator import attrgetter
+from collections.abc import Callable
 
-from dwx.config import Settings
 from dwx.metrics.table import MAX_LABEL_LENGTH, Metric, Table, Value, amount_metrics
-from dwx.model.objects import Ref
-from dwx.model.snapshot import Snapshot
+from dwx.model.records import Joined
 from dwx.model.workload import Group, Workload
 
 LABELS = ("namespace", "kind", "workload", "type", "owner", "source")
@@ -17,48 +13,36 @@ def identity(workload: Workload) -> tuple[str, ...]:
     return workload.namespace, workload.kind, workload.name, workload.type, workload.owner, workload.source
 
 
-def exported(snapshot: Snapshot, settings: Settings) -> Mapping[Ref, Workload]:
-    """The workloads that get series. Past a namespace's limit, those that hold resources come first."""
-    if not (excess := _excess(snapshot, settings)):
-        return snapshot.workloads
-    kept = dict(snapshot.workloads)
-    for namespace, count in excess.items():
-        crowd = [workload for workload in kept.values() if workload.namespace == namespace]
-        crowd.sort(key=lambda each: (not each.holds_resources, each.created or 0, each.sort_key))
-        for workload in crowd[-count:]:
-            del kept[workload.ref]
-    return kept
-
-
-def _excess(snapshot: Snapshot, settings: Settings) -> dict[str, int]:
-    limit = settings.max_workloads_per_namespace
-    if len(snapshot.workloads) <= limit:
-        return {}
-    counts = Counter(map(attrgetter("namespace"), snapshot.workloads))
-    return {namespace: count - limit for namespace, count in counts.items() if count > limit}
-
-
 def _group_metric(suffix: str, help_: str, value: Callable[[Group], float | None]) -> Metric[Workload]:
     def by_group(workload: Workload) -> Value:
-        return {group.name: value(group) for group in _unlike_groups(workload)}
+        return {group.name: value(group) for group in workload.groups}
 
     return Metric(f"dwx_workload_group_{suffix}", help_, by_group, ("group",))
 
 
 def _cut_labels(workload: Workload) -> Value:
-    values = {label: getattr(workload, label) for label in ("owner", "source", "team", "queue")}
+    values = {
+        "owner": workload.owner,
+        "source": workload.source,
+        "team": workload.team,
+        "queue": workload.queue,
+    }
     values["group"] = max((group.name for group in _unlike_groups(workload)), key=len, default="")
     return {label: 1 for label, value in values.items() if len(value) > MAX_LABEL_LENGTH}
 
 
 def _unlike_groups(workload: Workload) -> tuple[Group, ...]:
     groups = workload.groups
-    return groups if any(group.size != groups[0].size for group in groups[1:]) else ()
+    return groups if len(groups) > 1 and any(group.size != groups[0].size for group in groups[1:]) else ()
+
+
+def _if_groups_differ(workload: Workload, _: Workload) -> Workload | None:
+    return workload if _unlike_groups(workload) else None
 
 
 WORKLOADS = Table[Workload](
     title="Workloads",
-    rows=exported,
+    rows=lambda scene: scene.workloads,
     labels=LABELS,
     identity=identity,
     metrics=(
@@ -135,7 +119,7 @@ WORKLOADS = Table[Workload](
 
 GROUPS = Table[Workload](
     title="Worker groups, where their sizes differ",
-    rows=exported,
+    rows=lambda scene: Joined(scene.workloads, scene.workloads, _if_groups_differ),
     labels=LABELS,
     identity=identity,
     metrics=(
@@ -151,7 +135,7 @@ GROUPS = Table[Workload](
         Metric(
             "dwx_workload_group_worker_gpus",
             "Accelerators of one worker of the group.",
-            lambda w: {(g.name, name): n for g in _unlike_groups(w) for name, n in g.size.gpus.items()},
+            lambda w: {(g.name, name): n for g in w.groups for name, n in g.size.gpus.items()},
             ("group", "resource"),
         ),
     ),
@@ -159,7 +143,7 @@ GROUPS = Table[Workload](
 
 PODS = Table[Workload](
     title="Pods",
-    rows=lambda snapshot, settings: exported(snapshot, settings) if settings.pod_metrics else {},
+    rows=lambda scene: scene.workloads if scene.settings.pod_metrics else {},
     labels=LABELS,
     identity=identity,
     metrics=(
@@ -174,7 +158,7 @@ PODS = Table[Workload](
 
 LIMITS = Table[tuple[str, int]](
     title="Limits",
-    rows=lambda snapshot, settings: {row[0]: row for row in _excess(snapshot, settings).items()},
+    rows=lambda scene: {row[0]: row for row in scene.dropped.items()},
     labels=("namespace",),
     identity=lambda row: row[:1],
     metrics=(

@@ -8,12 +8,13 @@ from benchmarks.cluster.generator import Generator
 from dwx.config import Settings
 from dwx.fleet.cluster import Cluster
 from dwx.kube.decode import Reader
+from dwx.metrics import rendered
 from dwx.metrics.exposition import Exposition
 from dwx.metrics.process import ProcessMetrics
 from dwx.model.health import Health, ResourceHealth, State
 
 SETTINGS = Settings(max_workloads_per_namespace=9)
-COMPARED = (b"dwx_owner_", b"dwx_node_", b"dwx_cluster_")
+COMPARED = (b"dwx_workload_", b"dwx_owner_", b"dwx_node_", b"dwx_cluster_", b"dwx_exporter_dropped")
 
 
 class Fed:
@@ -40,7 +41,7 @@ class Fed:
     def lines(self):
         self.cluster.publish()
         text = self.exposition.render([self.cluster.snapshot])
-        return {line for line in text.splitlines() if line.startswith(COMPARED)}
+        return sorted(line for line in text.splitlines() if line.startswith(COMPARED))
 
 
 def changed(obj, chance):
@@ -51,7 +52,8 @@ def changed(obj, chance):
     return obj | {"status": obj["status"] | status, "spec": obj["spec"] | spec}
 
 
-def test_holdings_and_totals_follow_any_changes():
+def test_every_series_follows_any_changes(monkeypatch):
+    monkeypatch.setattr(rendered, "_ROWS_IN_A_BLOCK", 4)
     chance = random.Random(1)
     originals = [obj for obj in Generator(300).objects() if obj["kind"] in ("Pod", "Node", "Job")]
     present = dict(enumerate(originals))

@@ -1,0 +1,49 @@
+"""The text format of one metric's series."""
+
+import hashlib
+import math
+from collections.abc import Iterable
+from typing import Any
+
+from dwx.metrics.table import MAX_LABEL_LENGTH, Metric, Value
+from dwx.text import MAX_URL_LENGTH
+
+
+def header(metric: Metric[Any], openmetrics: bool) -> bytes:
+    family = metric.name.removesuffix("_total") if openmetrics else metric.name
+    return f"# HELP {family} {metric.help}\n# TYPE {family} {metric.type}\n".encode()
+
+
+def labels(names: Iterable[str], values: Iterable[str]) -> str:
+    return ",".join(map(_label, names, values))
+
+
+def series(metric: Metric[Any], shared: str, value: Value) -> bytes:
+    """`shared` holds the labels that all of the row's metrics have."""
+    if value is None:
+        return b""
+    if isinstance(value, int | float):
+        text = (
+            f"{metric.name}{{{shared}}} {_figure(value)}\n" if shared else f"{metric.name} {_figure(value)}\n"
+        )
+    else:
+        start, names, text = f"{metric.name}{{{shared}{shared and ','}", metric.labels, ""
+        for own, number in value.items():
+            if number is not None:
+                own_labels = _label(names[0], own) if isinstance(own, str) else labels(names, own)
+                text += f"{start}{own_labels}}} {_figure(number)}\n"
+    return text.encode(errors="replace")
+
+
+def _figure(number: float) -> float | str:
+    return "+Inf" if number == math.inf else int(number) if number == int(number) else number
+
+
+def _label(name: str, value: str) -> str:
+    if len(value) > MAX_LABEL_LENGTH:
+        limit = MAX_URL_LENGTH if name.endswith("_url") else MAX_LABEL_LENGTH
+        if len(value) > limit:  # The hash keeps apart two values that differ only past the cut.
+            value = f"{value[: limit - 9]}~{hashlib.sha256(value.encode(errors='replace')).hexdigest()[:8]}"
+    if "\\" in value or '"' in value or "\n" in value or "\0" in value:
+        value = value.replace("\\", "\\\\").replace("\n", "\\n").replace('"', '\\"').replace("\0", "\ufffd")
+    return f'{name}="{value}"'

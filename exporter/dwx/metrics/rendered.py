@@ -1,0 +1,109 @@
+"""One table of one cluster as text. A changed row costs only the series that differ."""
+
+import heapq
+import logging
+from array import array
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping
+from itertools import accumulate
+from typing import Any
+
+from dwx.metrics import lines
+from dwx.metrics.blocks import Block, text_of
+from dwx.metrics.table import Table
+from dwx.model.records import changes
+
+log = logging.getLogger(__name__)
+
+_ROWS_IN_A_BLOCK = 512
+
+_Change = tuple[Hashable, Any, Any]
+
+
+class _Column:
+    """One metric's series for a run of rows."""
+
+    def __init__(self) -> None:
+        self.block = Block()
+        self._lengths = array("I", [0]) * _ROWS_IN_A_BLOCK
+
+    def replace(self, texts: Mapping[int, bytes]) -> None:
+        old, starts = memoryview(text_of([self.block])), [0, *accumulate(self._lengths)]
+        parts: list[bytes | memoryview] = []
+        done = 0
+        for place in sorted(texts):
+            parts += old[done : starts[place]], texts[place]
+            done, self._lengths[place] = starts[place + 1], len(texts[place])
+        self.block = Block.of(b"".join([*parts, old[done:]]))
+
+
+class RenderedTable:
+    def __init__(self, table: Table[Any], cluster: str) -> None:
+        self.table = table
+        self._cluster = (cluster,) if cluster else ()
+        self._names = ("cluster", *table.labels) if cluster else table.labels
+        self._rows: Mapping[Hashable, Any] = {}
+        self._slots: dict[Hashable, int] = {}
+        self._free_slots: list[int] = []
+        self._faulty: set[Hashable] = set()
+        self._columns: list[defaultdict[int, _Column]] = [defaultdict(_Column) for _ in table.metrics]
+
+    def blocks(self, metric: int) -> list[Block]:
+        return [column.block for column in self._columns[metric].values()]
+
+    def update(self, rows: Mapping[Hashable, Any]) -> None:
+        by_run: defaultdict[int, dict[int, _Change]] = defaultdict(dict)
+        freed = []
+        for change in changes(self._rows, rows):
+            key, _, row = change
+            run, place = divmod(self._slot_of(key), _ROWS_IN_A_BLOCK)
+            by_run[run][place] = change
+            if row is None:
+                freed.append(key)
+        for run, changed in by_run.items():
+            self._update_run(run, changed)
+        for key in freed:
+            heapq.heappush(self._free_slots, self._slots.pop(key))
+        self._rows = rows
+
+    def _slot_of(self, key: Hashable) -> int:
+        if key not in self._slots:
+            self._slots[key] = heapq.heappop(self._free_slots) if self._free_slots else len(self._slots)
+        return self._slots[key]
+
+    def _update_run(self, run: int, changed: Mapping[int, _Change]) -> None:
+        texts: defaultdict[int, dict[int, bytes]] = defaultdict(dict)
+        for place, change in changed.items():
+            for metric, text in self._guarded(*change):
+                texts[metric][place] = text
+        for metric, by_place in texts.items():
+            columns = self._columns[metric]
+            columns[run].replace(by_place)
+            if not columns[run].block.size:
+                del columns[run]
+
+    def _guarded(self, key: Hashable, before: Any, row: Any) -> list[tuple[int, bytes]]:
+        was_faulty = key in self._faulty
+        self._faulty.discard(key)
+        if row is not None:
+            try:
+                return list(self._differences(None if was_faulty else before, row))
+            except Exception:  # One bad record must not cost the others their series.
+                self._faulty.add(key)
+                if not was_faulty:
+                    log.exception("%s has no series because of a fault in dwx. Please report this.", key)
+        return [(metric, b"") for metric in range(len(self._columns))]
+
+    def _differences(self, before: Any, row: Any) -> Iterator[tuple[int, bytes]]:
+        identity, shared = self.table.identity(row), None
+        relabelled = before is not None and self.table.identity(before) != identity
+        for index, metric in enumerate(self.table.metrics):
+            value = metric.value(row)
+            if before is None:
+                if value is None or value == {}:
+                    continue
+            elif not relabelled and value == metric.value(before):
+                continue
+            if shared is None:
+                shared = lines.labels(self._names, self._cluster + identity)
+            yield index, lines.series(metric, shared, value)
