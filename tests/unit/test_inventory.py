@@ -135,7 +135,7 @@ def test_nothing_is_left_behind_once_every_object_has_gone():
     assert not store.buckets
     assert not store.links
     assert not any(store.objects.values())
-    assert not any(sheet.readers or sheet._read or sheet._subject_counts for sheet in sheets)
+    assert not any(sheet._readers or sheet._read or sheet._subject_counts for sheet in sheets)
 
 
 def test_a_fault_in_one_derivation_costs_only_that_record(monkeypatch, caplog):

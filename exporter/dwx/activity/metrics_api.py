@@ -1,28 +1,42 @@
 """CPU and memory in use, from metrics.k8s.io. That API has no watch, so it is listed."""
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable
+from typing import Any
 
-from dwx.activity.readings import ByPod, PodUse
+from msgspec import field
+
+from dwx.activity.readings import ByPod, PodKey, PodUse
 from dwx.errors import DwxError
 from dwx.kube.client import KubeError
 from dwx.kube.source import Source
-from dwx.model.activity import SignalHealth, SignalState, Use, total_use
-from dwx.model.objects import Kind, Object, Slim, Time, seconds
-from dwx.model.quantity import Quantity
+from dwx.model.activity import SignalHealth, SignalState, Use
+from dwx.model.objects import Kind, Metadata, Object, Slim, Time, seconds
+from dwx.model.quantity import parse_quantity
 
 _GROUP = "metrics.k8s.io"
 _STALE_AFTER = 300
 
 
+class _Usage(Slim, frozen=True):
+    """Left as written, since hardly two are alike and most belong to no workload."""
+
+    cpu: Any = None
+    memory: Any = None
+
+
 class _Container(Slim, frozen=True):
-    usage: dict[str, Quantity] = {}
+    usage: _Usage = _Usage()
+
+
+class _Metadata(Metadata, frozen=True):
+    labels: dict[str, str] = field(default={}, name="dwx/unread")
 
 
 class _Metrics(Object, frozen=True):
+    metadata: _Metadata = _Metadata()
     timestamp: Time | None = None
     containers: tuple[_Container, ...] = ()
-    usage: dict[str, Quantity] = {}
+    usage: _Usage = _Usage()
     """A node's. A pod has only its containers'."""
 
 
@@ -32,36 +46,42 @@ KINDS = (POD_METRICS, NODE_METRICS)
 """Listed, and never watched."""
 
 
-def pod_use(source: Source, namespaces: Sequence[str], now: float | None) -> ByPod[PodUse]:
+def pod_use(
+    source: Source, scopes: Iterable[str], wanted: Container[PodKey], now: float | None
+) -> ByPod[PodUse]:
     """With `now`, stale measurements are left out."""
+    pods = {}
     try:
-        lists = [source.fetch(POD_METRICS, namespace) for namespace in namespaces or ("",)]
+        for scope in scopes:
+            if (objects := source.fetch(POD_METRICS, scope)) is None:
+                why = "The files hold no PodMetrics." if now is None else "The cluster has no metrics-server."
+                return ByPod(SignalHealth(SignalState.ABSENT, why))
+            for obj in objects:
+                key = obj.metadata.namespace, obj.metadata.name
+                if key in wanted and (measured := _measured(obj, now)):
+                    pods[key] = measured
     except DwxError as error:
         if isinstance(error, KubeError) and error.status == 403:
             return ByPod(SignalHealth(SignalState.FORBIDDEN, f"dwx may not list {POD_METRICS.resource}."))
         return ByPod(SignalHealth(SignalState.FAILED, str(error)))
-    if None in lists:
-        why = "The cluster has no metrics-server." if now is not None else "The files hold no PodMetrics."
-        return ByPod(SignalHealth(SignalState.ABSENT, why))
-    pods = {(obj.namespace, obj.name): use for objects in lists for obj, use in _usable(objects, now)}
     return ByPod(SignalHealth(SignalState.OK), pods)
 
 
 def node_use(source: Source, now: float | None) -> dict[str, Use]:
-    return {obj.name: measured.use for obj, measured in _usable(source.fetch(NODE_METRICS, ""), now)}
+    nodes = source.fetch(NODE_METRICS, "") or ()
+    return {obj.name: measured.use for obj in nodes if (measured := _measured(obj, now))}
 
 
-def _usable(objects: Sequence[Object] | None, now: float | None) -> Iterator[tuple[Object, PodUse]]:
-    for obj in objects or ():
-        if not isinstance(obj, _Metrics) or obj.problems:
-            continue
-        at = seconds(obj.timestamp)
-        if now is not None and at is not None and now - at > _STALE_AFTER:
-            continue
-        use = total_use([_use(each.usage) for each in obj.containers] or [_use(obj.usage)])
-        if use and math.isfinite(use.cpu + use.memory):
-            yield obj, PodUse(use, at)
-
-
-def _use(usage: Mapping[str, float]) -> Use:
-    return Use(usage.get("cpu", math.inf), usage.get("memory", math.inf))
+def _measured(obj: Object, now: float | None) -> PodUse | None:
+    if not isinstance(obj, _Metrics) or obj.problems:
+        return None
+    at = seconds(obj.timestamp)
+    if now is not None and at is not None and now - at > _STALE_AFTER:
+        return None
+    cpu = memory = 0.0
+    try:
+        for usage in [each.usage for each in obj.containers] or [obj.usage]:
+            cpu, memory = cpu + parse_quantity(usage.cpu), memory + parse_quantity(usage.memory)
+    except ValueError:
+        return None
+    return PodUse(Use(round(cpu, 3), memory), at)

@@ -17,6 +17,7 @@ from dwx.config import Settings
 from dwx.errors import DwxError
 from dwx.kube.source import Source
 from dwx.model.activity import Activity, ActivityReport, Signal, SignalHealth, SignalState, Use, Verdict
+from dwx.model.pod import POD
 from dwx.model.snapshot import Snapshot
 from dwx.model.view import View
 from dwx.model.workload import Workload
@@ -25,6 +26,7 @@ log = logging.getLogger(__name__)
 
 _LONGEST_BLINDNESS = 120
 """How much later than due a poll may come, and still continue an idle spell."""
+_MOST_PODS_AT_ONCE = 5000
 
 ViewOpener = Callable[[], AbstractContextManager[View]]
 
@@ -55,7 +57,8 @@ class ActivityMonitor:
         settings = self._settings
         # A file is a moment in the past: its figures do not age, and its addresses are not ours to call.
         now = None if settings.from_file else time.time()
-        cpu = metrics_api.pod_use(self._source, settings.namespaces, now)
+        wanted = {(pod.namespace, pod.name) for each in workloads for pod, _ in each.members}
+        cpu = metrics_api.pod_use(self._source, self._scopes(snapshot, workloads), wanted, now)
         with self._open_view() as view:
             notebooks = notebook_activity(view, workloads)
         return Readings(
@@ -72,6 +75,16 @@ class ActivityMonitor:
     def idle_start(self, workload: Workload, now: float) -> float:
         """When a spell that is first seen now began. Anything earlier would be a guess."""
         return now
+
+    def _scopes(self, snapshot: Snapshot, workloads: Sequence[Workload]) -> Sequence[str]:
+        """metrics-server cuts no list into pages, so a large cluster is read by namespace."""
+        if self._settings.namespaces:
+            return self._settings.namespaces
+        pods = sum(each.objects or 0 for each in snapshot.health.resources if each.resource == POD.resource)
+        if pods <= _MOST_PODS_AT_ONCE or self._settings.from_file:
+            return ("",)
+        # With no workload, any namespace tells whether the API is there.
+        return sorted({pod.namespace for each in workloads for pod, _ in each.members}) or ("default",)
 
     def _node_use(self, now: float | None) -> dict[str, Use]:
         try:

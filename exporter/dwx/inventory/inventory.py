@@ -3,74 +3,17 @@
 import logging
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, Protocol, TypeVar
 
-from dwx.inventory.readers import Readers
-from dwx.inventory.store import Reading, Store, Topic, seen_topic, topics_of
+from msgspec.structs import replace
+
+from dwx.inventory.sheet import Derivation, K, Sheet, V
+from dwx.inventory.store import Reading, Store, Topic, linked_topics, seen_topic, topics_of
 from dwx.model.objects import Kind, Object, Ref
-from dwx.model.records import Records
 from dwx.model.view import Link, View
 
 log = logging.getLogger(__name__)
-
-K = TypeVar("K", bound=Hashable)
-V = TypeVar("V")
-V_co = TypeVar("V_co", covariant=True)
-
-
-class Derivation(Protocol[K, V_co]):
-    """A pure way from objects to records of one sort."""
-
-    def subjects(self, obj: Object, link: Link | None) -> Iterable[K]:
-        """The keys of the records that may exist because this object does."""
-
-    def derive(self, view: View, key: K, /) -> V_co | None:
-        """The record, or None. It must be None once no object has the key as a subject."""
-
-
-class _Sheet:
-    """One derivation's records, and what each of them read."""
-
-    def __init__(self, derivation: Derivation[Any, Any]) -> None:
-        self.derivation = derivation
-        self.records = Records[Any, Any]()
-        self.dirty: set[Hashable] = set()
-        self.faulty: set[Hashable] = set()
-        self.readers = Readers()
-        self._subject_counts: Counter[Hashable] = Counter()
-        self._read: dict[Hashable, tuple[Topic, ...]] = {}
-
-    def count(self, obj: Object, link: Link | None, step: int) -> None:
-        for key in self.derivation.subjects(obj, link):
-            self._subject_counts[key] += step
-            self.dirty.add(key)
-
-    def recompute(self, store: Store) -> None:
-        dirty, self.dirty = self.dirty, set()
-        self.records = self.records.updated({key: self._derive(store, key) for key in dirty})
-
-    def _derive(self, store: Store, key: Hashable) -> Any:
-        for topic in self._read.pop(key, ()):
-            self.readers.discard(topic, key)
-        was_faulty = key in self.faulty
-        self.faulty.discard(key)
-        if not self._subject_counts[key]:
-            del self._subject_counts[key]
-            return None
-        view = Reading(store)
-        try:
-            return self.derivation.derive(view, key)
-        except Exception:  # One bad object must not cost the others their records.
-            self.faulty.add(key)
-            if not was_faulty:
-                log.exception("%s is left out because of a fault in dwx. Please report this.", key)
-            return None
-        finally:
-            self._read[key] = tuple(view.topics)
-            for topic in view.topics:
-                self.readers.add(topic, key)
 
 
 class Inventory:
@@ -78,7 +21,7 @@ class Inventory:
 
     def __init__(self, kinds: Iterable[Kind[Object]], link: Callable[[Object], Link | None]) -> None:
         self._store = Store(kinds, link)
-        self._sheets: list[_Sheet] = []
+        self._sheets: list[Sheet] = []
         self._unreadable: Counter[str] = Counter()
         self._lock = threading.RLock()
         self._flushed = False
@@ -86,7 +29,7 @@ class Inventory:
 
     def track(self, derivation: Derivation[K, V]) -> Callable[[], Mapping[K, V]]:
         """Call before any object arrives. The result gives the records as of the last flush."""
-        sheet = _Sheet(derivation)
+        sheet = Sheet(derivation)
         self._sheets.append(sheet)
         return lambda: sheet.records
 
@@ -151,7 +94,7 @@ class Inventory:
         old = self._store.get(obj.kind, obj.metadata.namespace, obj.metadata.name)
         found_alike = False
         if old is not None:
-            if old == obj:
+            if old == obj or self._amend(old, obj):
                 return
             found_for = obj.kind.found_for
             found_alike = found_for is not None and found_for(old) == found_for(obj)
@@ -160,19 +103,37 @@ class Inventory:
         if obj.problems and (old is None or old.problems != obj.problems):
             log.warning("%s: left out %s.", obj.ref, "; ".join(obj.problems))
 
+    def _amend(self, old: Object, new: Object) -> bool:
+        """Most events change only a pod's status, for which no record has to be derived again."""
+        if not (details := new.kind.details):
+            return False
+        amended = replace(old, **{name: getattr(new, name) for name in details})
+        if amended != new:
+            return False
+        topics = linked_topics(self._store.swap(old, amended))
+        self._store.revisions[new.kind] += 1
+        if topics:
+            for sheet in self._sheets:
+                sheet.amend(topics, amended)
+            self._announce()
+        return True
+
     def _apply(self, obj: Object, step: int, found_alike: bool = False) -> None:
         link = self._store.add(obj) if step > 0 else self._store.discard(obj)
         self._store.revisions[obj.kind] += 1
         # In a first sync nothing has been derived yet, so there is no one to tell.
-        self._touch(topics_of(obj, link, found_alike) if self._flushed else ())
+        if self._flushed:
+            self._touch(topics_of(obj, link, found_alike))
         for sheet in self._sheets:
             sheet.count(obj, link, step)
         if obj.problems:
             self._unreadable[obj.kind.resource] += step
 
-    def _touch(self, topics: Iterable[Topic]) -> None:
-        for topic in topics:
-            for sheet in self._sheets:
-                sheet.dirty.update(sheet.readers.of(topic))
+    def _touch(self, topics: Sequence[Topic]) -> None:
+        for sheet in self._sheets:
+            sheet.touch(topics)
+        self._announce()
+
+    def _announce(self) -> None:
         if not self.changed.is_set():
             self.changed.set()

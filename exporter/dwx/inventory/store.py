@@ -35,19 +35,27 @@ class Store:
             yield from names.values()
 
     def add(self, obj: Object) -> Link | None:
-        metadata = obj.metadata
-        self.objects[obj.kind].setdefault(metadata.namespace, {})[metadata.name] = obj
-        if link := self._link(obj):
-            link = self.links[id(obj)] = _shared(link)
-        for topic in _buckets_of(obj, link):
-            self.buckets.setdefault(topic, {})[id(obj)] = obj
-        return link
+        link = self._link(obj)
+        return self._add(obj, link and _shared(link))
 
     def discard(self, obj: Object) -> Link | None:
-        _pop(self.objects[obj.kind], obj.namespace, obj.name)
+        _pop(self.objects[obj.kind], obj.metadata.namespace, obj.metadata.name)
         link = self.links.pop(id(obj), None)
         for topic in _buckets_of(obj, link):
             _pop(self.buckets, topic, id(obj))
+        return link
+
+    def swap(self, old: Object, new: Object) -> Link | None:
+        """For two that differ in nothing that a link depends on."""
+        return self._add(new, self.discard(old))
+
+    def _add(self, obj: Object, link: Link | None) -> Link | None:
+        metadata, key = obj.metadata, id(obj)
+        self.objects[obj.kind].setdefault(metadata.namespace, {})[metadata.name] = obj
+        if link:
+            self.links[key] = link
+        for topic in _buckets_of(obj, link):
+            self.buckets.setdefault(topic, {})[key] = obj
         return link
 
 
@@ -67,15 +75,21 @@ def _shared(link: Link) -> Link:
 
 
 def _buckets_of(obj: Object, link: Link | None, indexed: bool = True) -> set[Topic]:
-    kind = obj.kind
-    buckets: set[Topic] = (
-        {("find", kind, key) for key in kind.index(obj)} if indexed and kind.index else set()
-    )
-    if link:
-        buckets.add(("linked", link.parent))
-        if link.otherwise:
-            buckets.add(("linked", link.otherwise))
+    kind, buckets = obj.kind, set(linked_topics(link))
+    if indexed and kind.index:
+        for key in kind.index(obj):
+            buckets.add(("find", kind, key))
     return buckets
+
+
+def linked_topics(link: Link | None) -> tuple[Topic, ...]:
+    if link is None:
+        return ()
+    return (
+        (("linked", link.parent), ("linked", link.otherwise))
+        if link.otherwise
+        else (("linked", link.parent),)
+    )
 
 
 def topics_of(obj: Object, link: Link | None, found_alike: bool) -> list[Topic]:

@@ -10,8 +10,8 @@ import msgspec
 from msgspec.structs import force_setattr
 
 from dwx.documents import without_lone_surrogates
-from dwx.model.objects import Kind, Object, OwnerReference, Slim
-from dwx.model.pod import POD, WirePod
+from dwx.model.objects import Kind, Metadata, Object, OwnerReference, Slim
+from dwx.model.pod import POD, Slimmer, WirePod
 from dwx.model.salvage import decode_quantity, salvaged
 
 Item = TypeVar("Item")
@@ -47,6 +47,8 @@ class Reader:
         self._one = _decoder(self._schema)
         self._page = _decoder(_List[self._schema])  # type: ignore[name-defined]
         self._pod_annotations = (*_POD_ANNOTATIONS, *annotation_keys)
+        self._slim = Slimmer().slim
+        self._last = Metadata()
 
     def page(self, data: bytes) -> Page:
         try:
@@ -74,33 +76,38 @@ class Reader:
         return self._finish(salvaged(document, self._schema, problems), problems)
 
     def _finish(self, item: Any, problems: Iterable[str]) -> Object:
-        is_pod = self._kind is POD
-        obj: Object = item.slim() if is_pod else item
+        obj: Object = self._slim(item) if self._kind is POD else item
         metadata = obj.metadata
-        if annotations := metadata.annotations:
-            if is_pod:
-                kept = tuple(
-                    pair for pair in annotations.items() if pair[0].startswith(self._pod_annotations)
-                )
-            else:
-                annotations.pop(_LAST_APPLIED, None)
-                kept = tuple(pair for pair in annotations.items() if len(pair[1]) <= _LONGEST_ANNOTATION)
-            force_setattr(metadata, "annotations", _shared(kept))
-        force_setattr(metadata, "labels", _shared(tuple(metadata.labels.items())))
-        force_setattr(metadata, "owner_references", _shared_owners(metadata.owner_references))
+        annotations = metadata.annotations
+        force_setattr(metadata, "annotations", _shared(self._kept(annotations) if annotations else ()))
+        # Neighbours in a list are mostly alike, and comparing is quicker than looking up.
+        last = self._last
+        labels, owners = metadata.labels, metadata.owner_references
+        labels = last.labels if labels == last.labels else _shared(tuple(labels.items()))
+        owners = last.owner_references if owners == last.owner_references else _shared_owners(owners)
+        force_setattr(metadata, "labels", labels)
+        force_setattr(metadata, "owner_references", owners)
         force_setattr(metadata, "namespace", sys.intern(metadata.namespace))
         # Without its version, an object that changed only in unread fields equals its former self.
         force_setattr(metadata, "resource_version", "")
         force_setattr(obj, "_kind", self._kind)
         if problems:
             force_setattr(obj, "problems", tuple(problems))
+        self._last = metadata
         return obj
+
+    def _kept(self, annotations: dict[str, str]) -> tuple[tuple[str, str], ...]:
+        if self._kind is POD:
+            prefixes = self._pod_annotations
+            return tuple([pair for pair in annotations.items() if pair[0].startswith(prefixes)])
+        annotations.pop(_LAST_APPLIED, None)
+        return tuple([pair for pair in annotations.items() if len(pair[1]) <= _LONGEST_ANNOTATION])
 
 
 @lru_cache(maxsize=4096)
 def _shared(pairs: tuple[tuple[str, str], ...]) -> dict[str, str]:
     """The pods of one workload mostly carry the same labels; they can share one mapping."""
-    return {sys.intern(key): sys.intern(value) for key, value in pairs}
+    return {sys.intern(key): value for key, value in pairs}
 
 
 @lru_cache(maxsize=4096)

@@ -18,8 +18,7 @@ class NodeState(StrEnum):
     """The kubelet has stopped reporting, so its state is unknown."""
 
 
-@dataclass(frozen=True, slots=True)
-class Room(Amounts):
+class Room(Amounts, frozen=True, kw_only=True):
     disk: float | None
 
 

@@ -10,7 +10,7 @@ Time = Annotated[datetime, msgspec.Meta(tz=True)]
 Count = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 
 
-class Slim(msgspec.Struct, frozen=True, rename="camel", gc=False):
+class Slim(msgspec.Struct, frozen=True, rename="camel", omit_defaults=True, gc=False):
     """Part of an object. Give every field a default: a value that cannot be read falls back to it."""
 
 
@@ -80,6 +80,7 @@ class Kind(Generic[T_co]):
         label: str = "",
         index: Callable[[Any], Iterable[Hashable]] | None = None,
         found_for: Callable[[Any], object] | None = None,
+        details: tuple[str, ...] = (),
         field_selector: str = "",
     ) -> None:
         self.group, self.name, self.plural, self.schema = group, name, plural, schema
@@ -92,6 +93,8 @@ class Kind(Generic[T_co]):
         """The keys under which `View.find` returns an object."""
         self.found_for = found_for
         """All that callers of `View.find` read of an object. They are not told of other changes."""
+        self.details = details
+        """Fields that change often. Records follow them through `Derivation.amend`, and by no other way."""
         self.field_selector = field_selector
 
     @property

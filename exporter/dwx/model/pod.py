@@ -9,6 +9,8 @@ from dwx.model.objects import Condition, Kind, Metadata, Object, Slim, Status, T
 from dwx.model.podspec import DEFAULT_CONTAINER, PodSpec, Shape, shape_of
 from dwx.model.quantity import Quantity, Resources
 
+_ENDS = ("Succeeded", "Failed")
+
 
 class StateDetail(Slim, frozen=True):
     reason: str = ""
@@ -69,16 +71,16 @@ class Pod(Object, frozen=True):
 
     @property
     def finished(self) -> bool:
-        return self.phase in ("Succeeded", "Failed")
+        return self.phase in _ENDS
 
     @property
     def alive(self) -> bool:
-        return not self.finished and not self.deleting
+        return self.phase not in _ENDS and self.metadata.deletion_timestamp is None
 
     @property
     def holds_resources(self) -> bool:
         """A terminating pod keeps its place on the node until it is gone."""
-        return bool(self.node) and not self.finished
+        return self.node != "" and self.phase not in _ENDS
 
     @property
     def waiting(self) -> bool:
@@ -95,8 +97,15 @@ class WirePod(Slim, frozen=True):
     spec: PodSpec = PodSpec()
     status: PodStatus = PodStatus()
 
-    def slim(self) -> Pod:
-        spec, status = self.spec, self.status
+
+class Slimmer:
+    """Boils pods down. A list has a group's pods side by side, so most can take the last one's shape."""
+
+    def __init__(self) -> None:
+        self._last: tuple[object, Shape] = None, Pod().shape
+
+    def slim(self, pod: WirePod) -> Pod:
+        spec, status = pod.spec, pod.status
         node = sys.intern(spec.node_name)
         if node:
             force_setattr(spec, "node_name", "")  # so that pods on different nodes share a shape
@@ -107,29 +116,30 @@ class WirePod(Slim, frozen=True):
             elif condition.type == "PodResizePending":
                 resize_infeasible = condition.reason == "Infeasible"
         containers = status.init_container_statuses + status.container_statuses
-        resizes = [
-            (each.name, each.allocated_resources, each.resources.requests)
-            for each in containers
-            if each.allocated_resources or each.resources.requests
-        ]
-        main = self.metadata.annotations.get(DEFAULT_CONTAINER, "")
-        finished = status.phase in ("Succeeded", "Failed")
+        resizes = [(each.name, each.allocated_resources, each.resources.requests) for each in containers]
+        makings = spec, pod.metadata.annotations.get(DEFAULT_CONTAINER, ""), resizes, resize_infeasible
+        last_makings, shape = self._last
+        if makings != last_makings:
+            shape = shape_of(*makings)
+            self._last = makings, shape
+        phase = sys.intern(status.phase)
         return Pod(
-            metadata=self.metadata,
-            shape=shape_of(spec, main, resizes, resize_infeasible),
+            metadata=pod.metadata,
+            shape=shape,
             node=node,
-            phase=sys.intern(status.phase),
+            phase=phase,
             ready=ready,
             ip=status.pod_ip,
-            claims=self._claims() if spec.resource_claims else (),
-            finished_at=_last_exit(containers) if finished else None,
-            trouble=None if ready or status.phase == "Succeeded" else status,
+            claims=_claims(pod) if shape.claims else (),
+            finished_at=_last_exit(containers) if phase in _ENDS else None,
+            trouble=None if ready or phase == "Succeeded" else status,
         )
 
-    def _claims(self) -> tuple[str, ...]:
-        named = (claim.resource_claim_name for claim in self.spec.resource_claims)
-        generated = (claim.resource_claim_name for claim in self.status.resource_claim_statuses)
-        return tuple(sorted({*named, *generated} - {""}))
+
+def _claims(pod: WirePod) -> tuple[str, ...]:
+    named = (claim.resource_claim_name for claim in pod.spec.resource_claims)
+    generated = (claim.resource_claim_name for claim in pod.status.resource_claim_statuses)
+    return tuple(sorted({*named, *generated} - {""}))
 
 
 def _last_exit(containers: tuple[ContainerStatus, ...]) -> float | None:
@@ -144,5 +154,6 @@ POD = Kind(
     Pod,
     index=lambda pod: (pod.node,) if pod.holds_resources else (),
     found_for=lambda pod: (pod.node, pod.holds_resources, pod.requests, pod.claims),
+    details=("ready", "trouble", "ip"),
 )
 """`View.find(POD, node)` gives the pods that hold room on a node, for adding up that room."""

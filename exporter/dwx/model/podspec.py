@@ -1,13 +1,12 @@
 """A pod's spec, and what it comes to for the scheduler."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from hashlib import blake2b
-from typing import Any, TypeVar
+from functools import lru_cache
+from typing import cast
 from weakref import WeakValueDictionary
 
 import msgspec
-from msgspec.structs import force_setattr
+from msgspec.structs import force_setattr, replace
 
 from dwx.model.objects import Slim
 from dwx.model.quantity import Quantity, Resources, peak, total
@@ -122,15 +121,20 @@ class PodSpec(Slim, frozen=True):
     resource_claims: tuple[ResourceClaim, ...] = ()
 
 
-@dataclass(frozen=True, slots=True, weakref_slot=True)
-class Shape:
+class Shape(msgspec.Struct, frozen=True, weakref=True):
     """A spec with its arithmetic done. Pods that are alike share one."""
 
-    spec: PodSpec
+    packed_spec: bytes
     requests: Resources
     """What the scheduler reserves for the whole pod."""
     size: Resources
     """The main container's limits, else its requests."""
+    gates: tuple[Named, ...]
+    claims: tuple[ResourceClaim, ...]
+
+    @property
+    def spec(self) -> PodSpec:
+        return _unpacked(self.packed_spec)
 
     @property
     def terms(self) -> tuple[NodeSelectorTerm, ...]:
@@ -146,17 +150,18 @@ class Shape:
         tolerations: tuple[Toleration, ...] = (),
     ) -> "Shape":
         """The same pod with more selector labels and tolerations, and with other affinity terms."""
-        affinity = self.spec.affinity
+        spec = self.spec
+        affinity = spec.affinity
         if terms is not None:
             node_affinity = NodeAffinity(NodeSelector(terms) if terms else None)
-            affinity = msgspec.structs.replace(affinity, node_affinity=node_affinity)
-        spec = msgspec.structs.replace(
-            self.spec,
-            node_selector={**self.spec.node_selector, **(selector or {})},
+            affinity = replace(affinity, node_affinity=node_affinity)
+        spec = replace(
+            spec,
+            node_selector={**spec.node_selector, **(selector or {})},
             affinity=affinity,
-            tolerations=self.spec.tolerations + tolerations,
+            tolerations=spec.tolerations + tolerations,
         )
-        return replace(self, spec=spec)
+        return replace(self, packed_spec=_pack(spec))
 
     def port(self, name: str) -> int | None:
         ports = (port for container in self.spec.containers for port in container.ports)
@@ -168,48 +173,43 @@ class TemplateMetadata(Slim, frozen=True):
     annotations: dict[str, str] = {}
 
 
+# A spec is seldom read once its arithmetic is done. Packed, it takes a third of the memory, and is hashable.
+_pack = msgspec.msgpack.Encoder(enc_hook=float).encode
+_unpacked = lru_cache(256)(msgspec.msgpack.Decoder(PodSpec, dec_hook=lambda _, n: Quantity(n)).decode)
+
+
 class PodTemplate(Slim, frozen=True):
     metadata: TemplateMetadata = TemplateMetadata()
-    spec: PodSpec = PodSpec()
+    _spec: PodSpec = msgspec.field(default=PodSpec(), name="spec")
+    """Packed as soon as it is decoded."""
 
     def __post_init__(self) -> None:
-        if self.spec.containers:
-            _share_parts(self.spec)
+        if isinstance(self._spec, PodSpec):
+            force_setattr(self, "_spec", _pack(self._spec))
+
+    @property
+    def spec(self) -> PodSpec:
+        return _unpacked(cast(bytes, self._spec))
 
     @property
     def shape(self) -> Shape:
-        return shape_of(self.spec, self.metadata.annotations.get(DEFAULT_CONTAINER, ""))
+        key = cast(bytes, self._spec), self.metadata.annotations.get(DEFAULT_CONTAINER, "")
+        return _shapes.get(key) or _new_shape(self.spec, *key)
 
 
 Resize = tuple[str, dict[str, Quantity], dict[str, Quantity]]
 """A container's name, what the kubelet has allocated to it, and what it really runs with."""
 
-Part = TypeVar("Part")
-
-_MOST_PARTS = 8192
-_parts: dict[tuple[str, bytes], Any] = {}
-_shapes: WeakValueDictionary[bytes, Shape] = WeakValueDictionary()
+_shapes: WeakValueDictionary[tuple[bytes, str], Shape] = WeakValueDictionary()
 """Each shape is kept for just as long as some pod or record has it."""
-_ShapeKey = tuple[PodSpec, str, list[Resize], bool]
-_encode_key = msgspec.msgpack.Encoder(enc_hook=float).encode
-_decode_key = msgspec.msgpack.Decoder(_ShapeKey, dec_hook=lambda _, amount: Quantity(amount)).decode
 
 
 def shape_of(
     spec: PodSpec, main: str = "", resizes: Sequence[Resize] = (), resize_infeasible: bool = False
 ) -> Shape:
-    # Encoding is the quickest way to make a spec hashable.
-    key = _encode_key((spec, main, resizes, resize_infeasible))
-    digest = blake2b(key, digest_size=16).digest()
-    return _shapes.get(digest) or _shapes.setdefault(digest, _shape(key))
-
-
-def _shape(key: bytes) -> Shape:
-    spec, main, resizes, resize_infeasible = _decode_key(key)
-    _share_parts(spec)
-    shape = Shape(spec, _shared("requests", _requests(spec, {})), _shared("size", _size(spec, main)))
-    asked = {each.name: each.requests for each in spec.init_containers + spec.containers}
-    if all(not amounts or amounts == asked.get(name) for name, *both in resizes for amounts in both):
+    key = _pack(spec), main
+    shape = _shapes.get(key) or _new_shape(spec, *key)
+    if not (resizes and _is_resizing(spec, resizes)):
         return shape
     # While a resize is under way the scheduler counts the largest of what is asked, granted and in force.
     granted = _requests(spec, {name: allocated or actual for name, allocated, actual in resizes})
@@ -217,25 +217,29 @@ def _shape(key: bytes) -> Shape:
     return replace(shape, requests=peak([granted, in_force, {} if resize_infeasible else shape.requests]))
 
 
-def _share_parts(spec: PodSpec) -> None:
-    """Specs that differ somewhere still mostly have the same containers, tolerations and so on."""
-    for field in (
-        "containers",
-        "init_containers",
-        "overhead",
-        "node_selector",
-        "affinity",
-        "tolerations",
-        "volumes",
-    ):
-        force_setattr(spec, field, _shared(field, getattr(spec, field)))
+def _is_resizing(spec: PodSpec, resizes: Sequence[Resize]) -> bool:
+    asked = {each.name: each.requests for each in spec.init_containers + spec.containers}
+    for name, allocated, actual in resizes:
+        if (allocated and allocated != asked.get(name)) or (actual and actual != asked.get(name)):
+            return True
+    return False
 
 
-def _shared(role: str, part: Part) -> Part:
-    if len(_parts) > _MOST_PARTS:
-        _parts.clear()
-    twin: Part = _parts.setdefault((role, _encode_key(part)), part)
-    return twin
+def _new_shape(spec: PodSpec, packed: bytes, main: str) -> Shape:
+    def bare(containers: tuple[Container, ...]) -> tuple[Container, ...]:
+        return tuple([Container(each.name, each.resources, (), each.restart_policy) for each in containers])
+
+    sized = PodSpec(bare(spec.containers), bare(spec.init_containers), spec.resources, spec.overhead)
+    shape = Shape(packed, *_arithmetic(_pack(sized), main), spec.scheduling_gates, spec.resource_claims)
+    _shapes[packed, main] = shape
+    return shape
+
+
+@lru_cache(maxsize=512)
+def _arithmetic(packed: bytes, main: str) -> tuple[Resources, Resources]:
+    """Specs that differ elsewhere still come in few sizes, so they share these."""
+    spec = _unpacked(packed)
+    return _requests(spec, {}), _size(spec, main)
 
 
 def _requests(spec: PodSpec, instead: dict[str, dict[str, Quantity]]) -> Resources:

@@ -3,10 +3,11 @@
 import math
 import re
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import lru_cache
 from typing import Self
+
+from msgspec import Struct
 
 Resources = Mapping[str, float]
 """Resource name to amount, in base units: cores, bytes, devices."""
@@ -16,6 +17,8 @@ _SUFFIXES = {
     **{f"{letter}i": Decimal(1024) ** power for power, letter in enumerate("KMGTPE", 1)},
 }
 _QUANTITY = re.compile(r"([+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+))(?:([eE][+-]?[0-9]{1,3})|([a-zA-Z]{0,2}))")
+_WHOLE = re.compile(r"([0-9]{1,15})(n|Ki)")
+_BASICS = ("cpu", "memory")
 _LONGEST = 64
 _LARGEST = 2**63
 
@@ -40,7 +43,12 @@ def parse_quantity(value: object) -> Quantity:
     """The amount in base units, rounded up to a thousandth as Kubernetes does."""
     if type(value) not in (str, int, float):
         raise ValueError("not a quantity such as 500m or 4Gi")
-    return _parse(str(value))
+    text = str(value)
+    if (whole := _WHOLE.fullmatch(text)) is None:
+        return _parse(text)
+    # How metrics-server writes use. Hardly two figures are alike, so a cache would not help.
+    digits = int(whole[1])
+    return Quantity(digits * 1024 if whole[2] == "Ki" else -(-digits // 10**6) / 1000)
 
 
 @lru_cache(maxsize=4096)
@@ -80,25 +88,24 @@ def is_accelerator(resource: str, others: tuple[str, ...] = ()) -> bool:
     return resource in others or bool(_ACCELERATOR.fullmatch(resource))
 
 
-@dataclass(frozen=True, slots=True)
-class Amounts:
+class Amounts(Struct, frozen=True):
     """Cores, bytes and accelerators. None means unknown; each accelerator keeps its resource name."""
 
     cpu: float | None
     memory: float | None
     gpus: Resources
     """Those whose count is known."""
-    unknown_gpus: tuple[str, ...] | None = field(default=(), kw_only=True)
+    unknown_gpus: tuple[str, ...] | None = ()
     """Those whose count could not be read. None when it is unknown whether there are any."""
 
     @classmethod
     def of(cls, resources: Resources, accelerators: Collection[str] = (), *, unset: float | None = 0) -> Self:
         """`unset` is what a resource that is not named comes to: nothing in a sum, unknown in a size."""
-        cpu, memory = (resources.get(name, unset) for name in ("cpu", "memory"))
+        cpu, memory = resources.get("cpu", unset), resources.get("memory", unset)
         gpus = {
             name: float(amount)
             for name, amount in sorted(resources.items())
-            if amount > 0 and is_accelerator(name, tuple(accelerators))
+            if name not in _BASICS and amount > 0 and is_accelerator(name, tuple(accelerators))
         }
         unknown: tuple[str, ...] = ()
         if UNREADABLE in gpus.values():

@@ -1,9 +1,10 @@
 """The Workload record, which metrics, pages, the API and the command line all read."""
 
 import shlex
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from dwx.model.objects import Ref
 from dwx.model.pod import Pod
@@ -49,8 +50,7 @@ class Member(NamedTuple):
     role: Role
 
 
-@dataclass(frozen=True, slots=True)
-class Group:
+class Group(Struct, frozen=True):
     name: str
     workers: int | None
     ready: int | None
@@ -58,8 +58,7 @@ class Group:
     size: Amounts
 
 
-@dataclass(frozen=True, slots=True)
-class PortForward:
+class PortForward(Struct, frozen=True):
     """How to reach a dashboard that has no link."""
 
     namespace: str
@@ -76,8 +75,7 @@ class PortForward:
         return f"http://localhost:{self.ports.partition(':')[0]}{self.path}"
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Workload:
+class Workload(Struct, frozen=True, kw_only=True):
     """One Ray cluster, Dask cluster, training job or notebook. None means unknown, never zero."""
 
     ref: Ref

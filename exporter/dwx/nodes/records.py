@@ -9,7 +9,7 @@ from dwx.model.capacity import DISK, NodeRecord, NodeState, Room
 from dwx.model.core import NODE, Node
 from dwx.model.objects import Object
 from dwx.model.pod import POD
-from dwx.model.quantity import UNREADABLE, Amounts, Resources, is_accelerator, total
+from dwx.model.quantity import UNREADABLE, Amounts, Resources, is_accelerator
 from dwx.model.view import Link, View
 from dwx.workloads.devices import offered_by, reserved_by
 from dwx.workloads.links import fill_template
@@ -35,6 +35,9 @@ class NodeDeriver:
     def subjects(self, obj: Object, link: Link | None) -> tuple[str, ...]:
         return (obj.name,) if obj.kind is NODE else ()
 
+    def amend(self, record: NodeRecord, objects: Sequence[Object]) -> NodeRecord:
+        return record
+
     def derive(self, view: View, name: str) -> NodeRecord | None:
         if (node := view.get(NODE, "", name)) is None:
             return None
@@ -42,7 +45,7 @@ class NodeDeriver:
         requests = None
         if view.sees(POD):
             pods = view.find(POD, name)
-            requests = total([reserved_by(view, pods), {"pods": len(pods)}])
+            requests = {**reserved_by(view, pods), "pods": len(pods)}
         claimable = offered_by(view, name)
         capacity, allocatable = (
             {**claimable, **node.status.capacity},
@@ -67,7 +70,7 @@ class NodeDeriver:
             requested=None if requests is None else _room(requests, devices, accelerators, 0),
             requests=requests,
             logs_url=fill_template(self.settings.node_logs_url, {"node": name, "cluster": self.cluster}),
-            logs_command=shlex.join(["kubectl", "get", "--raw", f"/api/v1/nodes/{name}/proxy/logs/"]),
+            logs_command=f"kubectl get --raw {shlex.quote(f'/api/v1/nodes/{name}/proxy/logs/')}",
         )
 
 
@@ -87,4 +90,4 @@ def _room(
     names = sorted(name for name in {*resources, *also} if is_accelerator(name, accelerators))
     gpus = {name: float(resources.get(name, 0)) for name in names if resources.get(name) != UNREADABLE}
     disk = resources.get(DISK, unset)
-    return Room(amounts.cpu, amounts.memory, gpus, None if disk == UNREADABLE else disk)
+    return Room(amounts.cpu, amounts.memory, gpus, disk=None if disk == UNREADABLE else disk)

@@ -1,7 +1,7 @@
 """A cluster's totals."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from operator import attrgetter
@@ -34,6 +34,9 @@ class HeldAccelerators:
             return ()
         return (obj.node,) if obj.holds_resources else ()
 
+    def amend(self, record: Resources, objects: Sequence[Object]) -> Resources:
+        return record
+
     def derive(self, view: View, node: str) -> Resources:
         return Amounts.of(reserved_by(view, view.find(POD, node)), self.settings.accelerators).gpus
 
@@ -54,7 +57,7 @@ class _RoomTally:
 
     def total(self) -> Room:
         cpu, memory, disk = map(self._basics.get, ("cpu", "memory", "disk"))
-        return Room(cpu, memory, self._gpus.sums(), disk)
+        return Room(cpu, memory, self._gpus.sums(), disk=disk)
 
 
 class Summariser:

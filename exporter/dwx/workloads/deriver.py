@@ -1,8 +1,9 @@
 """Finds which objects make up each workload, and builds its record."""
 
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import attrgetter
 
 from dwx.config import Settings
 from dwx.model.core import JOB, NAMESPACE, Job
@@ -17,7 +18,9 @@ from dwx.workloads.framework import Description, Family, Framework
 from dwx.workloads.frameworks.job import pod_made_by
 from dwx.workloads.frameworks.katib import TRIAL
 from dwx.workloads.linker import Linker
-from dwx.workloads.record import build_record
+from dwx.workloads.record import build_record, with_pods
+
+_NAME = attrgetter("metadata.name")
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,9 @@ class WorkloadDeriver:
             return None
         return build_record(family, description, self.settings, self.cluster, self.stop_page)
 
+    def amend(self, workload: Workload, objects: Sequence[Object]) -> Workload:
+        return with_pods(workload, [obj for obj in objects if isinstance(obj, Pod)])
+
     def describe(self, family: Family) -> Description | None:
         description = self._framework_of[family.ref.kind].describe(family)
         if description and family.wrapper and family.wrapper.spec.suspend:
@@ -89,8 +95,8 @@ class WorkloadDeriver:
         tops = [ref, *self._absent_children(view, root)]
         seen = set(tops)
         below = [obj for top in tops for obj in _descendants(view, top, seen)]
-        pods = sorted((obj for obj in below if isinstance(obj, Pod)), key=lambda pod: pod.name)
-        parts = tuple(obj for obj in below if not isinstance(obj, Pod))
+        pods = sorted([obj for obj in below if isinstance(obj, Pod)], key=_NAME)
+        parts = tuple([obj for obj in below if not isinstance(obj, Pod)])
         # A worker group whose cluster does not exist is no workload, but a RayJob's cluster always is one.
         if root or pods or any(_stands_alone(part, ref, self._framework_of) for part in parts):
             return Family(ref, root, parts, tuple(pods), view, wrapper, self.settings.accelerators)

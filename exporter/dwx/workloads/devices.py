@@ -136,19 +136,24 @@ KINDS: tuple[Kind[Object], ...] = (CLAIM, CLAIM_TEMPLATE, SLICE)
 def reserved_by(view: View, pods: Iterable[Pod]) -> Resources:
     """A claim that pods share counts once: for the first of them that it was reserved for."""
     holding = [pod for pod in pods if pod.holds_resources]
-    users = {(pod.namespace, pod.name) for pod in holding if pod.claims}
-    claims = {claim.ref: claim for pod in holding if pod.claims for claim in _claims_of(view, pod)}
+    requests = [pod.shape.requests for pod in holding]
+    if not (claiming := [pod for pod in holding if pod.claims]):
+        return total(requests)
+    users = {(pod.namespace, pod.name) for pod in claiming}
+    claims = {claim.ref: claim for pod in claiming for claim in _claims_of(view, pod)}
     granted = {
         device
         for claim in claims.values()
         if (first := _first_user(view, claim)) is None or (first.namespace, first.name) in users
         for device in claim.granted
     }
-    return total([*(pod.requests for pod in holding), _count(granted)])
+    return total([*requests, _count(granted)])
 
 
 def claimed_by(view: View, pod: Pod) -> Resources:
     """The devices that one pod can use."""
+    if not (pod.claims or pod.shape.claims):
+        return {}
     if claims := list(_claims_of(view, pod)):
         return total(claim.devices for claim in claims)
     return asked_by(view, pod.namespace, [(pod.shape, 1)])
@@ -160,7 +165,7 @@ def asked_by(
     """The devices that so many pods of each shape claim. Each gets its own from a template."""
     own, shared = [], {}
     for shape, count in shapes:
-        for each in shape.spec.resource_claims if count else ():
+        for each in shape.claims if count else ():
             if template := view.get(CLAIM_TEMPLATE, namespace, each.resource_claim_template_name):
                 own.append(times(template.spec.spec.asked, count))
             elif claim := view.get(CLAIM, namespace, each.resource_claim_name):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from dwx.model.objects import Kind, Object, Ref, Status, T, seconds
@@ -31,6 +32,14 @@ class Family:
     wrapper: AppWrapper | None = None
     accelerators: tuple[str, ...] = ()
     """The resource names that the settings add to the known ones."""
+
+    @cached_property
+    def unlike_pods(self) -> tuple[Pod, ...]:
+        """Enough of the pods to find the first with any label or annotation. Most share theirs."""
+        firsts: dict[tuple[int, int], Pod] = {}
+        for pod in self.pods:
+            firsts.setdefault((id(pod.metadata.labels), id(pod.metadata.annotations)), pod)
+        return tuple(firsts.values())
 
     def of(self, kind: Kind[T]) -> list[T]:
         objects: list[Any] = [self.root, *self.parts]

@@ -18,7 +18,7 @@ _NO_VALUE = ("", ".", "..")
 def dashboard_url(
     family: Family, dashboard: Dashboard | None, template: str, values: Mapping[str, str]
 ) -> str:
-    for obj in filter(None, (family.root, *family.parts, *family.pods)):
+    for obj in filter(None, (family.root, *family.parts, *family.unlike_pods)):
         if (url := obj.annotations.get(_ANNOTATION, "").strip()) and is_web_url(url):
             return url
     if url := fill_template(template, values):

@@ -38,11 +38,12 @@ class Origin:
         own = [family.root] if family.root else list(family.parts[:_MOST_OWNERS])
         self._lineage = _lineage(family.view, own or family.pods[:1])
         # With only pods to go by, the first stands for the object; it comes again among the pods.
-        self._holders = [*self._lineage, *family.pods, *family.parts]
+        self._holders = [*self._lineage, *family.unlike_pods, *family.parts]
+        self._keys = {key for obj in self._holders for key in (*obj.annotations, *obj.labels)}
 
     def tag(self, *keys: str) -> str:
         """The first key that the object, its owners or its pods carry."""
-        return _first_tag(self._holders, keys)
+        return "" if self._keys.isdisjoint(keys) else _first_tag(self._holders, keys)
 
     def owner(self, settings: Settings, framework_says: str) -> str:
         return (

@@ -6,12 +6,13 @@ from typing import NamedTuple
 from dwx.model.kueue import KUEUE_WORKLOAD, QUEUE_LABEL, KueueWorkload
 from dwx.model.objects import Object, OwnerReference, Ref
 from dwx.model.pod import Pod
+from dwx.model.podspec import Named
 from dwx.model.view import View
 from dwx.model.workload import PodSet, Role
 from dwx.workloads.appwrapper import wrapper_of
 from dwx.workloads.framework import Description, Family
 
-_ADMISSION_GATE = "kueue.x-k8s.io/admission"
+_ADMISSION_GATE = Named("kueue.x-k8s.io/admission")
 _WORKLOAD_NAME_LABELS = ("kueue.x-k8s.io/prebuilt-workload-name", "kueue.x-k8s.io/pod-group-name")
 
 
@@ -20,6 +21,7 @@ class Queueing(NamedTuple):
     waiting: bool = False
     deactivated: bool = False
     pod_sets: tuple[PodSet, ...] = ()
+    """What Kueue says that it asks for, while it waits."""
 
 
 def kueue_workload_of(view: View, obj: Object) -> KueueWorkload | None:
@@ -50,7 +52,7 @@ def kueue_workload_for(
 
 
 def queue_label(family: Family) -> str:
-    holders = filter(None, (family.wrapper, family.root, *family.parts, *family.pods))
+    holders = filter(None, (family.wrapper, family.root, *family.parts, *family.unlike_pods))
     return next((obj.labels[QUEUE_LABEL] for obj in holders if obj.labels.get(QUEUE_LABEL)), "")
 
 
@@ -64,10 +66,11 @@ def queueing_of(family: Family, description: Description) -> Queueing:
     spec = workload.spec
     # A wrapper's Workload asks for all of its components, and this may be one of several.
     shared = family.wrapper and len(family.wrapper.spec.components) > 1
-    asked = () if shared else spec.pod_sets
+    waiting = workload.waiting
+    asked = spec.pod_sets if waiting and not shared else ()
     return Queueing(
         queue=label or spec.queue_name,
-        waiting=spec.active and not workload.admitted and not workload.finished,
+        waiting=waiting,
         deactivated=not spec.active,
         pod_sets=tuple(PodSet(Role(each.name), each.count, each.template.shape) for each in asked),
     )
@@ -84,4 +87,4 @@ def _of_pod(view: View, pod: Pod) -> KueueWorkload | None:
 
 
 def _gated(pod: Pod) -> bool:
-    return any(gate.name == _ADMISSION_GATE for gate in pod.shape.spec.scheduling_gates)
+    return _ADMISSION_GATE in pod.shape.gates

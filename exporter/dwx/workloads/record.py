@@ -1,11 +1,16 @@
 """Puts a family and its framework's description together into a `Workload`."""
 
 import shlex
-from dataclasses import replace
-from urllib.parse import urlencode
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable
+from operator import attrgetter
+from urllib.parse import quote_plus
+
+from msgspec.structs import replace
 
 from dwx.config import Settings
-from dwx.model.pod import POD
+from dwx.model.pod import POD, Pod
 from dwx.model.quantity import UNKNOWN_AMOUNTS, Amounts
 from dwx.model.workload import PROTECTED, UNKNOWN_OWNER, Member, Workload
 from dwx.workloads import links, sizing
@@ -16,6 +21,7 @@ from dwx.workloads.origin import Origin
 from dwx.workloads.phase import finish_time, phase_of
 from dwx.workloads.queueing import queueing_of
 
+_POD_NAME = attrgetter("pod.metadata.name")
 _LEADING_ROLES = ("head", "scheduler", "runner", "driver", "launcher", "master", "chief", "leader")
 
 
@@ -24,7 +30,7 @@ def build_record(
 ) -> Workload:
     ref, accelerators = family.ref, settings.accelerators
     sees_pods = family.view.sees(POD, ref.namespace)
-    members = tuple(Member(pod, description.role(pod)) for pod in family.pods)
+    members = _members(family, description)
     origin = Origin(family)
     owner = origin.owner(settings, description.owner)
     queueing = queueing_of(family, description)
@@ -33,12 +39,13 @@ def build_record(
     counted = description.pod_sets
     if not all(map(has_readable_counts, filter(None, (family.root, *family.parts)))):
         counted, groups = None, tuple(replace(group, desired=None) for group in groups)
-    workers = [member.pod for member in members if member.role.is_worker and member.pod.alive]
     held = reserved_by(family.view, family.pods)
     held_on = tuple(sorted({pod.node for pod in family.pods if pod.holds_resources}))
     waiting = None if description.outcome else sizing.waiting_for(family, queueing, counted or ())
     oldest = family.root or min(family.pods or family.parts, key=lambda obj: (obj.created or 0, obj.name))
-    protected = any(obj.tag(PROTECTED).lower() == "true" for obj in (oldest, *family.parts, *family.pods))
+    protected = any(
+        obj.tag(PROTECTED).lower() == "true" for obj in (oldest, *family.parts, *family.unlike_pods)
+    )
     values = {
         "namespace": ref.namespace,
         "workload": ref.name,
@@ -65,8 +72,8 @@ def build_record(
         created=oldest.created,
         finished=finish_time(family, description, phase),
         expected_until=expected_until(ref, origin.tag(EXPECTED_UNTIL)),
-        workers=len(workers) if sees_pods else None,
-        workers_ready=sum(pod.ready for pod in workers) if sees_pods else None,
+        workers=sum([group.workers or 0 for group in groups]) if sees_pods else None,
+        workers_ready=sum([group.ready or 0 for group in groups]) if sees_pods else None,
         workers_desired=sizing.desired_workers(counted),
         worker=sizing.main_size(groups),
         groups=groups,
@@ -88,15 +95,39 @@ def build_record(
     )
 
 
+def _members(family: Family, description: Description) -> tuple[Member, ...]:
+    """Pods in the same role share one `Role`."""
+    roles = list(map(description.role, family.pods))
+    shared = dict(zip(roles, roles, strict=True))
+    return tuple(map(Member, family.pods, map(shared.__getitem__, roles)))
+
+
+def with_pods(workload: Workload, pods: Iterable[Pod]) -> Workload:
+    """The record once some pods have changed in their details alone, of which only readiness is counted."""
+    members, more_ready = list(workload.members), Counter[str]()
+    for pod in pods:
+        place = bisect_left(members, pod.name, key=_POD_NAME)
+        if place < len(members) and (old := members[place].pod).metadata == pod.metadata:
+            role = members[place].role
+            members[place] = Member(pod, role)
+            if role.group is not None and pod.alive:
+                more_ready[role.group] += pod.ready - old.ready
+    if workload.workers_ready is None or not any(more_ready.values()):
+        return replace(workload, members=tuple(members))
+    groups = [replace(each, ready=(each.ready or 0) + more_ready[each.name]) for each in workload.groups]
+    ready = workload.workers_ready + more_ready.total()
+    return replace(workload, members=tuple(members), workers_ready=ready, groups=tuple(groups))
+
+
 def _query(**values: str) -> str:
-    return urlencode({key: value for key, value in values.items() if value})
+    return "&".join([f"{key}={quote_plus(value)}" for key, value in values.items() if value])
 
 
 def _logs_command(members: tuple[Member, ...]) -> str:
     if not members:
         return ""
     pod = min(members, key=_least_telling).pod
-    return shlex.join(["kubectl", "logs", "-n", pod.namespace, pod.name, "--all-containers"])
+    return f"kubectl logs -n {shlex.quote(pod.namespace)} {shlex.quote(pod.name)} --all-containers"
 
 
 def _least_telling(member: Member) -> tuple[bool, ...]:

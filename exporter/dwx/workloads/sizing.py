@@ -37,14 +37,22 @@ def groups_of(
 
 
 def _size(family: Family, pods: Sequence[Pod], pod_sets: Sequence[PodSet]) -> Resources:
-    if pods:  # During a rollout they can differ: the most common size stands for the group.
-        size = Counter(frozenset(pod.shape.size.items()) for pod in pods).most_common(1)[0][0]
-        typical = next(pod for pod in pods if pod.shape.size.items() == size)
-        return total([dict(size), devices.claimed_by(family.view, typical)])
+    if pods:
+        typical = _typical(pods)
+        return total([typical.shape.size, devices.claimed_by(family.view, typical)])
     shape = max(pod_sets, key=lambda pod_set: pod_set.replicas).shape
     if shape is None:
         return {}
     return total([shape.size, devices.asked_by(family.view, family.ref.namespace, [(shape, 1)])])
+
+
+def _typical(pods: Sequence[Pod]) -> Pod:
+    """During a rollout their sizes can differ: the most common one stands for the group."""
+    sizes = [pod.shape.size for pod in pods]
+    if sizes.count(sizes[0]) == len(sizes):
+        return pods[0]
+    commonest = Counter(frozenset(size.items()) for size in sizes).most_common(1)[0][0]
+    return pods[sizes.index(dict(commonest))]
 
 
 def desired_workers(pod_sets: Sequence[PodSet] | None) -> int | None:
