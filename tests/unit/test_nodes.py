@@ -2,8 +2,11 @@ import pytest
 
 from dwx.kube.decode import Reader
 from dwx.model.core import EVENT
+from dwx.model.json import cluster_json, node_json
 from dwx.nodes.warnings import MOST_RECENT
+from dwx.web.templating import UNKNOWN
 from tests.unit.kit import a_pod, an_object, cluster_of, metrics_of, snapshot_of
+from tests.web.kit import client_of_files
 
 GPU = "nvidia.com/gpu"
 ROOM = {"cpu": "8", "memory": "32Gi", "ephemeral-storage": "100G", GPU: "4"}
@@ -43,6 +46,22 @@ def test_requests_come_from_all_pods_and_totals_add_up():
     assert metrics.value("dwx_workload_allocated_gpus") == 2
     assert metrics.value("dwx_cluster_other_allocated_gpus") == 1
     assert metrics.value("dwx_cluster_requested_gpus") == 3
+
+
+@pytest.mark.parametrize("labels", [{}, {"type": "ray-worker-a"}], ids=["stray", "in a workload"])
+def test_a_total_with_an_unreadable_count_is_unknown(labels):
+    manifests = node(), node("node-2"), *PODS, gpu_pod("broken", labels, "two")
+    snapshot, metrics = snapshot_of(*manifests), metrics_of(*manifests)
+
+    assert node_json(snapshot.nodes["node-1"], snapshot)["requested"]["gpus"] == {GPU: None}
+    cluster = cluster_json(snapshot)
+    assert (cluster["requested"]["gpus"], cluster["otherGpus"]) == ({GPU: None}, {GPU: None})
+    assert cluster["allocatable"]["gpus"] == {GPU: 8}
+    assert not metrics.select("dwx_cluster_requested_gpus") + metrics.select(
+        "dwx_cluster_other_allocated_gpus"
+    )
+    page = client_of_files(*manifests).get("/clusters").text
+    assert (page.count(f"{UNKNOWN} of 8"), page.count(f"{UNKNOWN} of 4")) == (1, 1)
 
 
 def test_what_dwx_cannot_see_is_left_out():

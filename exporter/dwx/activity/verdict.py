@@ -28,9 +28,11 @@ def judge(workload: Workload, readings: Readings, thresholds: Thresholds, now: f
     evidence = [_cpu(members, uses, readings.cpu.health.state, thresholds)]
     needed = [pod.name for pod, _ in members if _has_gpus(pod, workload)]
     # A claim that dwx cannot see may well be for a GPU.
-    holds_gpus = bool(workload.allocated.gpus or needed)
+    holds_gpus = bool(workload.allocated.gpu_counts or needed)
     if holds_gpus or any(peaks.values()):
-        expected = any(resource.startswith(_MEASURED_BY_DCGM) for resource in workload.allocated.gpus)
+        expected = any(
+            resource.startswith(_MEASURED_BY_DCGM) for resource in workload.allocated.gpu_counts or ()
+        )
         evidence.append(_gpu(needed, peaks, readings.gpu.health.state, thresholds, expected=expected))
     if notebook := readings.notebooks.get(workload.ref):
         evidence.append(_notebook(notebook, thresholds, now))
@@ -64,7 +66,9 @@ def _use_of(pod: Pod, cpu: ByPod[PodUse]) -> Use | None:
 
 
 def _has_gpus(pod: Pod, workload: Workload) -> bool:
-    return bool(pod.claims) or any(pod.requests.get(resource) for resource in workload.allocated.gpus)
+    return bool(pod.claims) or any(
+        pod.requests.get(resource) for resource in workload.allocated.gpu_counts or ()
+    )
 
 
 def _cpu(members: Sequence[Member], uses: dict[str, Use], state: SignalState, limits: Thresholds) -> Evidence:

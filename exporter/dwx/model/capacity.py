@@ -56,5 +56,5 @@ class ClusterSummary:
     capacity: Room | None
     allocatable: Room | None
     requested: Room | None
-    other_gpus: Resources | None
+    other_gpus: Mapping[str, float | None] | None
     """Accelerators held by pods that belong to no workload."""

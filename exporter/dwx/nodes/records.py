@@ -90,4 +90,10 @@ def _room(
     names = sorted(name for name in {*resources, *also} if is_accelerator(name, accelerators))
     gpus = {name: float(resources.get(name, 0)) for name in names if resources.get(name) != UNREADABLE}
     disk = resources.get(DISK, unset)
-    return Room(amounts.cpu, amounts.memory, gpus, disk=None if disk == UNREADABLE else disk)
+    return Room(
+        amounts.cpu,
+        amounts.memory,
+        gpus,
+        disk=None if disk == UNREADABLE else disk,
+        unknown_gpus=amounts.unknown_gpus,
+    )

@@ -11,14 +11,14 @@ from dwx.model.capacity import ClusterSummary, NodeRecord, NodeState, Room
 from dwx.model.core import NODE
 from dwx.model.objects import Object, Ref
 from dwx.model.pod import POD, Pod
-from dwx.model.quantity import Amounts, Resources, is_accelerator
+from dwx.model.quantity import Amounts, is_accelerator
 from dwx.model.records import K, Records, V, changes
 from dwx.model.view import Link, View
 from dwx.model.workload import Workload
 from dwx.nodes.tally import Tally
 from dwx.workloads.devices import reserved_by
 
-_SUMMED = attrgetter("type", "ended", "allocated.gpus", "nodes")
+_SUMMED = attrgetter("type", "ended", "allocated.gpus", "allocated.unknown_gpus", "nodes")
 
 
 @dataclass(frozen=True)
@@ -34,11 +34,11 @@ class HeldAccelerators:
             return ()
         return (obj.node,) if obj.holds_resources else ()
 
-    def amend(self, record: Resources, objects: Sequence[Object]) -> Resources:
+    def amend(self, record: Amounts, objects: Sequence[Object]) -> Amounts:
         return record
 
-    def derive(self, view: View, node: str) -> Resources:
-        return Amounts.of(reserved_by(view, view.find(POD, node)), self.settings.accelerators).gpus
+    def derive(self, view: View, node: str) -> Amounts:
+        return Amounts.of(reserved_by(view, view.find(POD, node)), self.settings.accelerators)
 
 
 @lru_cache(maxsize=256)
@@ -53,11 +53,13 @@ class _RoomTally:
     def add(self, room: Room | None, sign: int) -> None:
         if room:
             self._basics.add({"cpu": room.cpu, "memory": room.memory, "disk": room.disk}, sign)
-            self._gpus.add(room.gpus, sign)
+            self._gpus.add(room.gpu_counts or {}, sign)
 
     def total(self) -> Room:
         cpu, memory, disk = map(self._basics.get, ("cpu", "memory", "disk"))
-        return Room(cpu, memory, self._gpus.sums(), disk=disk)
+        sums = self._gpus.sums()
+        known = {name: count for name, count in sums.items() if count is not None}
+        return Room(cpu, memory, known, disk=disk, unknown_gpus=tuple(name for name in sums if name not in known))
 
 
 class Summariser:
@@ -67,7 +69,7 @@ class Summariser:
         self._scopes = settings.namespaces or ("",)
         self._workloads: Mapping[Ref, Workload] = {}
         self._nodes: Mapping[str, NodeRecord] = {}
-        self._held: Mapping[str, Resources] = {}
+        self._held: Mapping[str, Amounts] = {}
         self._types: Counter[str] = Counter()
         self._states: Counter[NodeState] = Counter()
         self._tenants = Records[str, Mapping[str, int]]()
@@ -79,12 +81,12 @@ class Summariser:
         view: View,
         workloads: Mapping[Ref, Workload],
         nodes: Mapping[str, NodeRecord],
-        held: Mapping[str, Resources],
+        held: Mapping[str, Amounts],
     ) -> ClusterSummary:
         tenants: dict[str, Counter[str]] = {}
         for workload, sign in _terms(self._workloads, workloads, _SUMMED):
             self._types[workload.type] += 0 if workload.ended else sign
-            self._workload_gpus.add(workload.allocated.gpus, sign)
+            self._workload_gpus.add(workload.allocated.gpu_counts or {}, sign)
             for name in workload.nodes:
                 tenants.setdefault(name, Counter(self._tenants.get(name)))[workload.type] += sign
         for node, sign in _terms(self._nodes, nodes):
@@ -93,8 +95,8 @@ class Summariser:
             # What a failed node once offered cannot be used now.
             self._allocatable.add(None if node.state is NodeState.FAILED else node.allocatable, sign)
             self._requested.add(node.requested, sign)
-        for gpus, sign in _terms(self._held, held):
-            self._held_gpus.add(gpus, sign)
+        for amounts, sign in _terms(self._held, held):
+            self._held_gpus.add(amounts.gpu_counts or {}, sign)
         self._tenants = self._tenants.updated(
             {name: dict(+counts) or None for name, counts in tenants.items()}
         )
@@ -104,8 +106,12 @@ class Summariser:
     def _summary(self, view: View) -> ClusterSummary:
         sees_nodes, sees_pods = view.sees(NODE), all(view.sees(POD, scope) for scope in self._scopes)
         # Two workloads that share a claimed device both count it, which could take the rest below zero.
-        inside = self._workload_gpus.sums()
-        other_gpus = {name: max(0.0, n - inside.get(name, 0)) for name, n in self._held_gpus.sums().items()}
+        other_gpus = {
+            name: None
+            if held is None or (inside := self._workload_gpus.get(name)) is None
+            else max(0.0, held - inside)
+            for name, held in self._held_gpus.sums().items()
+        }
         return ClusterSummary(
             workloads=dict(+self._types),
             workloads_by_node=self._tenants,

@@ -22,6 +22,6 @@ class Tally:
         """None if any of its terms is unknown."""
         return None if self._unknown[name] else self._thousandths[name] / 1000
 
-    def sums(self) -> dict[str, float]:
+    def sums(self) -> dict[str, float | None]:
         """For each name that has a term."""
-        return {name: self._thousandths[name] / 1000 for name in sorted(+self._terms)}
+        return {name: self.get(name) for name in sorted(+self._terms)}

@@ -66,7 +66,7 @@ def _is_accelerated(family: Family, job: Job | None) -> bool:
     if job:
         shape = job.spec.template.shape
         asked += [shape.requests, devices.asked_by(family.view, job.namespace, [(shape, 1)])]
-    return any(Amounts.of(each, family.accelerators).gpus for each in asked)
+    return any(Amounts.of(each, family.accelerators).gpu_counts for each in asked)
 
 
 def _is_queued(family: Family) -> bool:
