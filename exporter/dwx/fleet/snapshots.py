@@ -12,7 +12,7 @@ from dwx.model.objects import Kind, Object
 from dwx.model.snapshot import Snapshot
 from dwx.nodes.records import NodeDeriver
 from dwx.nodes.summary import HeldAccelerators, Summariser
-from dwx.nodes.warnings import WarningLog
+from dwx.nodes.warnings import WarningEvents, WarningLog
 from dwx.workloads import WorkloadDeriver
 
 
@@ -27,6 +27,7 @@ class SnapshotMaker:
         self._workloads = inventory.track(deriver)
         self._nodes = inventory.track(NodeDeriver(deriver.settings, deriver.cluster))
         self._held = inventory.track(HeldAccelerators(deriver.settings))
+        self._events = inventory.track(WarningEvents())
         self._warnings = WarningLog()
         self._diagnoser = diagnosis.Diagnoser(deriver.settings)
         self._summariser = Summariser(deriver.settings)
@@ -46,7 +47,7 @@ class SnapshotMaker:
                 workloads=workloads,
                 nodes=nodes,
                 summary=self._summariser.update(view, workloads, nodes, self._held()),
-                warnings=self._warnings.update(view, self._settings.namespaces),
+                warnings=self._warnings.update(view, self._events(), self._settings.namespaces),
                 findings=self._diagnoser.update(view, workloads, nodes, now),
                 activity=activity,
             )

@@ -19,7 +19,11 @@ log = logging.getLogger(__name__)
 class Inventory:
     """Takes a source's changes from any thread. They cost little until `flush`, so that bursts coalesce."""
 
-    def __init__(self, kinds: Iterable[Kind[Object]], link: Callable[[Object], Link | None]) -> None:
+    def __init__(
+        self, kinds: Iterable[Kind[Object]], link: Callable[[Object], Link | None], *, quiet: bool = False
+    ) -> None:
+        """A `quiet` one does not log unreadable values: it copies objects that another has logged."""
+        self._quiet = quiet
         self._store = Store(kinds, link)
         self._sheets: list[Sheet] = []
         self._unreadable: Counter[str] = Counter()
@@ -100,7 +104,7 @@ class Inventory:
             found_alike = found_for is not None and found_for(old) == found_for(obj)
             self._apply(old, -1, found_alike)
         self._apply(obj, +1, found_alike)
-        if obj.problems and (old is None or old.problems != obj.problems):
+        if obj.problems and not self._quiet and (old is None or old.problems != obj.problems):
             log.warning("%s: left out %s.", obj.ref, "; ".join(obj.problems))
 
     def _amend(self, old: Object, new: Object) -> bool:

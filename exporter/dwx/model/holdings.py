@@ -1,8 +1,7 @@
 """What each owner holds: the figures that the recording rules turn into hours."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Mapping
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -36,12 +35,13 @@ class Accelerator(NamedTuple):
     unit: str
 
 
-@dataclass(slots=True)
-class Holding:
+class Holding(NamedTuple):
+    """A sum with an unknown term is left out."""
+
     account: Account
-    cpu: float = 0
-    memory: float = 0
-    gpus: dict[Accelerator, float] = field(default_factory=dict)
+    cpu: float | None
+    memory: float | None
+    gpus: dict[Accelerator, float]
 
 
 class Ledger:
@@ -108,14 +108,19 @@ def _model(node: NodeRecord | None) -> str:
     return node.gpu_model if node else ""
 
 
-def _holding(account: Account, workloads: Iterable[Workload], nodes: Mapping[str, NodeRecord]) -> Holding:
-    holding = Holding(account)
+def _holding(account: Account, workloads: Collection[Workload], nodes: Mapping[str, NodeRecord]) -> Holding:
+    held = [workload.allocated for workload in workloads]
+    unknown = {resource for each in held for resource in each.unknown_gpus or ()}
+    gpus: dict[Accelerator, float] = {}
     for workload in workloads:
-        holding.cpu = round(holding.cpu + (workload.allocated.cpu or 0), 3)
-        holding.memory += workload.allocated.memory or 0
         for accelerator, count in _accelerators(workload, nodes):
-            holding.gpus[accelerator] = holding.gpus.get(accelerator, 0) + count
-    return holding
+            if accelerator.resource not in unknown:
+                gpus[accelerator] = gpus.get(accelerator, 0) + count
+    return Holding(account, _sum([each.cpu for each in held]), _sum([each.memory for each in held]), gpus)
+
+
+def _sum(terms: list[float | None]) -> float | None:
+    return None if None in terms else round(sum(filter(None, terms)), 3)
 
 
 def accelerator_of(resource: str, node_model: str) -> Accelerator:

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from dwx.config import Settings
 from dwx.model.capacity import DISK, NodeRecord, NodeState, Room
@@ -65,8 +66,8 @@ class NodeDeriver:
                 for each in node.status.conditions
                 if each.type in _PRESSURES and each.status != "Unknown"
             },
-            capacity=_room(capacity, (), accelerators, None),
-            allocatable=_room(allocatable, tuple(capacity), accelerators, None),
+            capacity=_offered(tuple(capacity.items()), (), accelerators),
+            allocatable=_offered(tuple(allocatable.items()), tuple(capacity), accelerators),
             requested=None if requests is None else _room(requests, devices, accelerators, 0),
             requests=requests,
             logs_url=fill_template(self.settings.node_logs_url, {"node": name, "cluster": self.cluster}),
@@ -81,6 +82,14 @@ def _state(node: Node) -> NodeState:
     if not (ready and ready.holds):
         return NodeState.NOT_READY
     return NodeState.CORDONED if node.spec.unschedulable else NodeState.AVAILABLE
+
+
+@lru_cache(maxsize=256)
+def _offered(
+    resources: tuple[tuple[str, float], ...], also: tuple[str, ...], accelerators: tuple[str, ...]
+) -> Room:
+    """Nodes come in few sizes."""
+    return _room(dict(resources), also, accelerators, None)
 
 
 def _room(

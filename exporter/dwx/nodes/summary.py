@@ -1,7 +1,7 @@
 """A cluster's totals."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from operator import attrgetter
@@ -12,13 +12,14 @@ from dwx.model.core import NODE
 from dwx.model.objects import Object, Ref
 from dwx.model.pod import POD, Pod
 from dwx.model.quantity import Amounts, is_accelerator
-from dwx.model.records import K, Records, V, changes
+from dwx.model.records import Records, V, changes
 from dwx.model.view import Link, View
 from dwx.model.workload import Workload
 from dwx.nodes.tally import Tally
 from dwx.workloads.devices import reserved_by
 
 _SUMMED = attrgetter("type", "ended", "allocated.gpus", "allocated.unknown_gpus", "nodes")
+_OFFERED = attrgetter("state", "capacity", "allocatable")
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,9 @@ class _RoomTally:
         cpu, memory, disk = map(self._basics.get, ("cpu", "memory", "disk"))
         sums = self._gpus.sums()
         known = {name: count for name, count in sums.items() if count is not None}
-        return Room(cpu, memory, known, disk=disk, unknown_gpus=tuple(name for name in sums if name not in known))
+        return Room(
+            cpu, memory, known, disk=disk, unknown_gpus=tuple(name for name in sums if name not in known)
+        )
 
 
 class Summariser:
@@ -83,22 +86,25 @@ class Summariser:
         nodes: Mapping[str, NodeRecord],
         held: Mapping[str, Amounts],
     ) -> ClusterSummary:
-        tenants: dict[str, Counter[str]] = {}
-        for workload, sign in _terms(self._workloads, workloads, _SUMMED):
+        tenants: dict[str, dict[str, int]] = {}
+        for workload, sign in _terms(changes(self._workloads, workloads), _SUMMED):
             self._types[workload.type] += 0 if workload.ended else sign
             self._workload_gpus.add(workload.allocated.gpu_counts or {}, sign)
             for name in workload.nodes:
-                tenants.setdefault(name, Counter(self._tenants.get(name)))[workload.type] += sign
-        for node, sign in _terms(self._nodes, nodes):
+                counts = tenants.get(name) or tenants.setdefault(name, {**self._tenants.get(name, {})})
+                counts[workload.type] = counts.get(workload.type, 0) + sign
+        changed_nodes = list(changes(self._nodes, nodes))
+        for node, sign in _terms(changed_nodes, _OFFERED):
             self._states[node.state] += sign
             self._capacity.add(node.capacity, sign)
             # What a failed node once offered cannot be used now.
             self._allocatable.add(None if node.state is NodeState.FAILED else node.allocatable, sign)
+        for node, sign in _terms(changed_nodes):
             self._requested.add(node.requested, sign)
-        for amounts, sign in _terms(self._held, held):
+        for amounts, sign in _terms(changes(self._held, held)):
             self._held_gpus.add(amounts.gpu_counts or {}, sign)
         self._tenants = self._tenants.updated(
-            {name: dict(+counts) or None for name, counts in tenants.items()}
+            {name: {key: n for key, n in counts.items() if n} or None for name, counts in tenants.items()}
         )
         self._workloads, self._nodes, self._held = workloads, nodes, held
         return self._summary(view)
@@ -124,10 +130,10 @@ class Summariser:
 
 
 def _terms(
-    old: Mapping[K, V], new: Mapping[K, V], summed: Callable[[V], object] = id
+    changed: Iterable[tuple[object, V | None, V | None]], summed: Callable[[V], object] = id
 ) -> Iterator[tuple[V, int]]:
-    """What to take away from a sum over `old`, and what to add, to make it one over `new`."""
-    for _, before, after in changes(old, new):
+    """What to take away from a sum, and what to add, to follow these changes."""
+    for _, before, after in changed:
         if before is not None and after is not None and summed(before) == summed(after):
             continue
         if before is not None:

@@ -1,9 +1,12 @@
 """Counts Warning events by reason, and keeps the newest."""
 
 import heapq
+from collections.abc import Iterable, Mapping, Sequence
 
 from dwx.model.core import EVENT, Event
-from dwx.model.view import View
+from dwx.model.objects import Object, Ref
+from dwx.model.records import changes
+from dwx.model.view import Link, View
 from dwx.model.warnings import WarningEvent, Warnings
 
 MOST_RECENT = 200
@@ -32,33 +35,57 @@ REASONS = (
     _OTHER,
 )
 
+_Change = tuple[Ref, Event | None, Event | None]
+
+
+class WarningEvents:
+    """Each Warning event as a record of its own, so that their changes can be followed."""
+
+    def subjects(self, obj: Object, link: Link | None) -> tuple[Ref, ...]:
+        return (obj.ref,) if isinstance(obj, Event) and obj.type == "Warning" else ()
+
+    def derive(self, view: View, ref: Ref) -> Event | None:
+        return view.get(EVENT, ref.namespace, ref.name)
+
+    def amend(self, record: Event, objects: Sequence[Object]) -> Event:
+        return record
+
 
 class WarningLog:
     def __init__(self) -> None:
-        self._revision = -1
-        self._warnings: Warnings | None = None
-        self._counted: dict[tuple[str, str, str], int] = {}
-        self._totals = dict.fromkeys(REASONS, 0)
+        self._events: Mapping[Ref, Event] = {}
+        self._newest: dict[Ref, WarningEvent] = {}
+        self._warnings = Warnings((), dict.fromkeys(REASONS, 0))
 
-    def update(self, view: View, scopes: tuple[str, ...]) -> Warnings | None:
+    def update(self, view: View, events: Mapping[Ref, Event], scopes: tuple[str, ...]) -> Warnings | None:
         """None while dwx may not read events."""
-        if view.revision(EVENT) != self._revision:
-            self._revision = view.revision(EVENT)
-            visible = any(view.sees(EVENT, scope) for scope in scopes or ("",))
-            self._warnings = self._read(view) if visible else None
+        if not any(view.sees(EVENT, scope) for scope in scopes or ("",)):
+            return None
+        changed, self._events = list(changes(self._events, events)), events
+        if changed:
+            self._warnings = Warnings(self._recent(changed), self._totals(changed))
         return self._warnings
 
-    def _read(self, view: View) -> Warnings:
-        events = [event for event in view.all(EVENT) if event.type == "Warning"]
-        before, self._counted = self._counted, {}
-        for event in events:
-            # A repeat raises the count of an event that already exists.
-            key = event.namespace, event.name, event.uid
-            self._counted[key] = event.occurrences
-            reason = event.reason if event.reason in self._totals else _OTHER
-            self._totals[reason] += max(0, event.occurrences - before.get(key, 0))
-        newest = heapq.nlargest(MOST_RECENT, events, key=lambda event: event.last_seen)
-        return Warnings(tuple(map(_record, newest)), dict(self._totals))
+    def _totals(self, changed: Iterable[_Change]) -> dict[str, int]:
+        totals = dict(self._warnings.totals)
+        for _, before, after in changed:
+            if after:  # A repeat raises the count of an event that already exists.
+                counted = before.occurrences if before and before.uid == after.uid else 0
+                totals[after.reason if after.reason in totals else _OTHER] += max(
+                    0, after.occurrences - counted
+                )
+        return totals
+
+    def _recent(self, changed: Sequence[_Change]) -> tuple[WarningEvent, ...]:
+        known, has_gap = self._newest, False
+        for ref, before, after in changed:
+            if known.pop(ref, None) and before:
+                has_gap |= after is None or after.last_seen < before.last_seen
+        candidates = self._events if has_gap else {*known, *(ref for ref, _, _ in changed)}
+        ranked = ((event.last_seen, ref) for ref in candidates if (event := self._events.get(ref)))
+        newest = heapq.nlargest(MOST_RECENT, ranked)
+        self._newest = {ref: known.get(ref) or _record(self._events[ref]) for _, ref in newest}
+        return tuple(self._newest.values())
 
 
 def _record(event: Event) -> WarningEvent:

@@ -82,7 +82,7 @@ def _derive(
 ) -> tuple[Inventory, Callable[[], Mapping[Ref, Workload]]]:
     """Kinds that only lend a workload its owner or its link are taken from the watches."""
     deriver = cluster.deriver
-    inventory = Inventory(deriver.kinds, deriver.link)
+    inventory = Inventory(deriver.kinds, deriver.link, quiet=True)
     derived = inventory.track(deriver)
     with cluster.view() as view:
         known = {
