@@ -43,8 +43,7 @@ class Trickle(io.BytesIO):
 
 def read_stream(data, step=2**16):
     response = urllib3.HTTPResponse(Trickle(data, step), preload_content=False)
-    reader = Reader(POD)
-    return [(event.type, reader.one(event.object)[0].name) for event in events(None, response)]
+    return [(event.type, event.object.name) for event in events(None, response, Reader(POD))]
 
 
 def line(type_, obj):

@@ -35,8 +35,13 @@ class Store:
             yield from names.values()
 
     def add(self, obj: Object) -> Link | None:
-        link = self._link(obj)
-        return self._add(obj, link and _shared(link))
+        metadata, key = obj.metadata, id(obj)
+        self.objects[obj.kind].setdefault(metadata.namespace, {})[metadata.name] = obj
+        if link := self._link(obj):
+            link = self.links[key] = _shared(link)
+        for topic in _buckets_of(obj, link):
+            self.buckets.setdefault(topic, {})[key] = obj
+        return link
 
     def discard(self, obj: Object) -> Link | None:
         _pop(self.objects[obj.kind], obj.metadata.namespace, obj.metadata.name)
@@ -46,16 +51,15 @@ class Store:
         return link
 
     def swap(self, old: Object, new: Object) -> Link | None:
-        """For two that differ in nothing that a link depends on."""
-        return self._add(new, self.discard(old))
-
-    def _add(self, obj: Object, link: Link | None) -> Link | None:
-        metadata, key = obj.metadata, id(obj)
-        self.objects[obj.kind].setdefault(metadata.namespace, {})[metadata.name] = obj
-        if link:
+        """For two that differ in nothing that a link or an index depends on."""
+        metadata, key = new.metadata, id(new)
+        self.objects[new.kind][metadata.namespace][metadata.name] = new
+        if link := self.links.pop(id(old), None):
             self.links[key] = link
-        for topic in _buckets_of(obj, link):
-            self.buckets.setdefault(topic, {})[key] = obj
+        for topic in _buckets_of(new, link):
+            bucket = self.buckets[topic]
+            del bucket[id(old)]
+            bucket[key] = new
         return link
 
 

@@ -4,7 +4,7 @@ import json
 import sys
 from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 import msgspec
 from msgspec.structs import force_setattr
@@ -32,6 +32,17 @@ class _List(msgspec.Struct, Generic[Item]):
     metadata: _ListMetadata = _ListMetadata()
 
 
+class _Event(msgspec.Struct, Generic[Item]):
+    type: Literal["ADDED", "MODIFIED", "DELETED", "BOOKMARK"]
+    object: Item
+
+
+class WatchEvent(NamedTuple):
+    type: str
+    object: Object
+    version: str
+
+
 class Page(NamedTuple):
     objects: list[Object]
     resource_version: str
@@ -46,6 +57,7 @@ class Reader:
         self._schema: type[Any] = WirePod if kind is POD else kind.schema
         self._one = _decoder(self._schema)
         self._page = _decoder(_List[self._schema])  # type: ignore[name-defined]
+        self._event = _decoder(_Event[self._schema])  # type: ignore[name-defined]
         self._pod_annotations = (*_POD_ANNOTATIONS, *annotation_keys)
         self._slim = Slimmer().slim
         self._last = Metadata()
@@ -70,6 +82,15 @@ class Reader:
             item = salvaged(json.loads(text), self._schema, problems)
         version = item.metadata.resource_version
         return self._finish(item, problems), version
+
+    def plain_event(self, line: bytes) -> WatchEvent | None:
+        """In one pass. None for an error, and for anything that does not fit the schema."""
+        try:
+            event = self._event(line)
+        except (msgspec.ValidationError, UnicodeDecodeError):
+            return None
+        version = event.object.metadata.resource_version
+        return WatchEvent(event.type, self._finish(event.object, ()), version)
 
     def convert(self, document: dict[str, Any]) -> Object:
         problems: list[str] = []

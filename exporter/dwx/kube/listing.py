@@ -1,13 +1,13 @@
 """The two requests of the list-and-watch protocol."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any, Literal
 
 import msgspec
 from urllib3 import BaseHTTPResponse
 
 from dwx.kube.client import TRANSPORT_ERRORS, Client, KubeError
-from dwx.kube.decode import Page, Reader
+from dwx.kube.decode import Page, Reader, WatchEvent
 
 PAGE_SIZE = 500
 _CHUNK = 2**16
@@ -16,7 +16,7 @@ _LONGEST_EVENT = 2**24
 _UNREADABLE = "Kubernetes sent a watch event that dwx cannot read."
 
 
-class WatchEvent(msgspec.Struct):
+class _RawEvent(msgspec.Struct):
     type: Literal["ADDED", "MODIFIED", "DELETED", "BOOKMARK", "ERROR"]
     object: msgspec.Raw
 
@@ -29,9 +29,6 @@ class _Failure(msgspec.Struct):
     code: int = 0
     message: str = ""
     details: _Details | None = None
-
-
-_decode_event: Callable[[bytes], WatchEvent] = msgspec.json.Decoder(WatchEvent).decode
 
 
 def pages(client: Client, path: str, reader: Reader, selector: dict[str, str]) -> Iterator[Page]:
@@ -57,18 +54,11 @@ def has_gone_back(client: Client, path: str, version: str) -> bool:
         return False
 
 
-def events(client: Client, response: BaseHTTPResponse) -> Iterator[WatchEvent]:
+def events(client: Client, response: BaseHTTPResponse, reader: Reader) -> Iterator[WatchEvent]:
     """The events of an open watch. What only a new list can get past is raised with the status 410."""
-    rest = b""
     try:
-        while chunk := response.read1(_CHUNK, decode_content=True):
-            *lines, rest = (rest + chunk).split(b"\n")
-            for event in map(_decode_event, filter(bytes.strip, lines)):
-                if event.type == "ERROR":
-                    raise _failure(msgspec.json.decode(event.object, type=_Failure))
-                yield event
-            if len(rest) > _LONGEST_EVENT:
-                raise KubeError(_UNREADABLE, 410)
+        for line in _lines(response):
+            yield reader.plain_event(line) or _odd_event(line, reader)
     except TRANSPORT_ERRORS as error:
         raise client.explain(error) from None
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
@@ -76,6 +66,28 @@ def events(client: Client, response: BaseHTTPResponse) -> Iterator[WatchEvent]:
     finally:
         response.close()
         response.release_conn()
+
+
+def _lines(response: BaseHTTPResponse) -> Iterator[bytes]:
+    """Only whole ones. Most chunks are exactly one line, and are then not copied."""
+    encoded, rest = "Content-Encoding" in response.headers, b""
+    while chunk := response.read1(_CHUNK, decode_content=encoded):
+        start = 0
+        while end := chunk.find(b"\n", start) + 1:
+            line, rest, start = rest + chunk[start:end], b"", end
+            if not line.isspace():
+                yield line
+        rest += chunk[start:]
+        if len(rest) > _LONGEST_EVENT:
+            raise KubeError(_UNREADABLE, 410)
+
+
+def _odd_event(line: bytes, reader: Reader) -> WatchEvent:
+    """An error, or an object with a value that has to be left out."""
+    event = msgspec.json.decode(line, type=_RawEvent)
+    if event.type == "ERROR":
+        raise _failure(msgspec.json.decode(event.object, type=_Failure))
+    return WatchEvent(event.type, *reader.one(event.object))
 
 
 def _failure(failure: _Failure) -> KubeError:

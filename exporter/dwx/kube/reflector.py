@@ -187,14 +187,13 @@ class Reflector:
                 self._interrupt()
             elif trusted_for:
                 self._confirmation_due = time.monotonic() + trusted_for + self._timing.blip
-        for event in events(self._client, response):
-            obj, version = self._reader.one(event.object)
+        for type_, obj, version in events(self._client, response, self._reader):
             with self._lock:
                 if generation != self._generation:
                     return
-                if event.type == "DELETED":
+                if type_ == "DELETED":
                     self._sink.remove(obj.ref)
-                elif event.type != "BOOKMARK" and obj.name:
+                elif type_ != "BOOKMARK" and obj.name:
                     self._sink.put(obj)
                 self._version = version or self._version
 
