@@ -85,3 +85,9 @@ def test_junk_in_any_field_never_takes_down_a_scrape(seed, caplog):
 
     assert 'workload="ray-worker-witness"' in exposition_of(*bodies, witness)
     assert "fault in dwx" not in caplog.text
+
+
+def test_a_whole_number_may_be_written_with_a_point(caplog):
+    group = {"groupName": "g", "replicas": 3.0, "template": {"spec": a_pod("p")["spec"]}}
+    metrics = metrics_of(an_object("ray.io/v1", "RayCluster", "a", spec={"workerGroupSpecs": [group]}))
+    assert (metrics.value("dwx_workload_workers_desired"), caplog.text) == (3, "")

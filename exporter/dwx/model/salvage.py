@@ -30,6 +30,8 @@ def _salvage(value: Any, schema: Any, path: str, problems: list[str]) -> Any:
         return value
     except (msgspec.ValidationError, UnicodeError) as error:
         fault = str(error).partition(" - at ")[0]
+    if isinstance(value, float) and value.is_integer():  # kubectl sends 3.0 as 3.
+        return _salvage(int(value), schema, path, problems)
     if value is None:  # Go writes null for what is empty.
         return _LEFT_OUT
     if get_origin(schema) in (Union, types.UnionType):
