@@ -1,13 +1,17 @@
+import math
 import subprocess
 from collections import Counter
+from dataclasses import replace
 
 import pytest
+from msgspec import structs
 from prometheus_client.openmetrics.parser import text_string_to_metric_families
 
+from dwx.config import Settings
 from dwx.metrics import catalogue
 from dwx.metrics.exposition import Exposition
 from dwx.metrics.process import ProcessMetrics
-from dwx.metrics.table import MAX_LABEL_LENGTH
+from dwx.metrics.table import MAX_LABEL_LENGTH, MAX_LABEL_VALUES
 from dwx.sample import sample_manifests
 from tests.support.series import Samples
 from tests.support.tools import tool
@@ -133,3 +137,43 @@ def test_groups_get_series_only_where_they_differ(cores, series):
     groups = [{"groupName": name, "template": each} for name, each in zip("ab", templates, strict=True)]
     metrics = metrics_of(an_object("ray.io/v1", "RayCluster", "a", spec={"workerGroupSpecs": groups}))
     assert len(metrics.select("dwx_workload_group_workers")) == series
+
+
+def test_one_manifest_cannot_flood_prometheus_with_groups_or_accelerators():
+    slices = {f"nvidia.com/mig-{n}": 1 for n in range(100)}
+    templates = [
+        {"spec": {"containers": [{"resources": {"limits": {"cpu": n, **slices}}}]}} for n in range(100)
+    ]
+    groups = [{"groupName": f"g{n}", "template": each} for n, each in enumerate(templates)]
+    metrics = metrics_of(an_object("ray.io/v1", "RayCluster", "a", spec={"workerGroupSpecs": groups}))
+
+    assert max(Counter(each.name for each in metrics.select(workload="a")).values()) == MAX_LABEL_VALUES
+    assert metrics.by("label", "dwx_workload_label_cut") == {"group": 1, "resource": 1}
+
+
+def test_an_owners_sum_with_an_unreadable_term_is_left_out():
+    def holding(name, **limits):
+        return ray(name, spec={"containers": [{"resources": {"limits": limits}}]})
+
+    gpu = "nvidia.com/gpu"
+    metrics = metrics_of(
+        holding("a", cpu=1, memory=5, **{gpu: 1}), holding("b", cpu=2, memory="?", **{gpu: "?"})
+    )
+
+    assert {each.name: each.value for each in metrics if each.name.startswith("dwx_owner_")} == {
+        "dwx_owner_allocated_cpu_cores": 3
+    }
+
+
+def test_a_record_that_cannot_be_rendered_costs_only_its_own_series(caplog):
+    whole, exposition = snapshot_of(ray("a"), ray("b")), Exposition(Settings(), ProcessMetrics())
+    ref = next(ref for ref in whole.workloads if ref.name == "ray-worker-b")
+    spoilt = structs.replace(whole.workloads[ref], created=math.nan)
+
+    def workers(snapshot):
+        return Samples.parse(exposition.render([snapshot]).decode()).by("workload", "dwx_workload_workers")
+
+    assert workers(whole) == {"ray-worker-a": 1, "ray-worker-b": 1}
+    assert workers(replace(whole, workloads={**whole.workloads, ref: spoilt})) == {"ray-worker-a": 1}
+    assert "ray-worker-b has no series" in caplog.text
+    assert workers(whole) == {"ray-worker-a": 1, "ray-worker-b": 1}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, Generic, TypeVar
 
 from dwx.metrics.scene import Scene
@@ -11,6 +12,8 @@ R = TypeVar("R")
 
 MAX_LABEL_LENGTH = 253
 """The longest name that Kubernetes allows, so that no name is ever cut."""
+MAX_LABEL_VALUES = 32
+"""For groups and accelerators, of which one manifest could name thousands."""
 
 Value = float | None | Mapping[Any, float | None]
 """A number; None for no series; or numbers by the metric's own labels: a string for one, else a tuple."""
@@ -43,12 +46,19 @@ def one_row(record: R | None) -> Mapping[Hashable, R]:
     return {} if record is None else {"": record}
 
 
+def first_few(values: Mapping[Any, float]) -> Mapping[Any, float]:
+    return values if len(values) <= MAX_LABEL_VALUES else dict(islice(values.items(), MAX_LABEL_VALUES))
+
+
 def amount_metrics(prefix: str, help_: str, amounts: Callable[[R], Amounts | None]) -> Iterator[Metric[R]]:
     """Cores, bytes and accelerators under one prefix. `help_` has a `{}` for the resource."""
 
     def part(name: str) -> Callable[[R], Value]:
         return lambda row: getattr(amounts(row), name, None)
 
+    def gpus(row: R) -> Value:
+        return first_few(held.gpus) if (held := amounts(row)) else None
+
     yield Metric(f"{prefix}_cpu_cores", help_.format("CPU cores"), part("cpu"))
     yield Metric(f"{prefix}_memory_bytes", help_.format("Memory"), part("memory"))
-    yield Metric(f"{prefix}_gpus", help_.format("Accelerators"), part("gpus"), ("resource",))
+    yield Metric(f"{prefix}_gpus", help_.format("Accelerators"), gpus, ("resource",))

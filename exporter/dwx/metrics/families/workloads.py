@@ -2,7 +2,15 @@
 
 from collections.abc import Callable
 
-from dwx.metrics.table import MAX_LABEL_LENGTH, Metric, Table, Value, amount_metrics
+from dwx.metrics.table import (
+    MAX_LABEL_LENGTH,
+    MAX_LABEL_VALUES,
+    Metric,
+    Table,
+    Value,
+    amount_metrics,
+    first_few,
+)
 from dwx.model.records import Joined
 from dwx.model.workload import Group, Workload
 
@@ -15,7 +23,7 @@ def identity(workload: Workload) -> tuple[str, ...]:
 
 def _group_metric(suffix: str, help_: str, value: Callable[[Group], float | None]) -> Metric[Workload]:
     def by_group(workload: Workload) -> Value:
-        return {group.name: value(group) for group in workload.groups}
+        return {group.name: value(group) for group in workload.groups[:MAX_LABEL_VALUES]}
 
     return Metric(f"dwx_workload_group_{suffix}", help_, by_group, ("group",))
 
@@ -27,8 +35,19 @@ def _cut_labels(workload: Workload) -> Value:
         "team": workload.team,
         "queue": workload.queue,
     }
-    values["group"] = max((group.name for group in _unlike_groups(workload)), key=len, default="")
-    return {label: 1 for label, value in values.items() if len(value) > MAX_LABEL_LENGTH}
+    if groups := _unlike_groups(workload):
+        values["group"] = max((group.name for group in groups), key=len)
+    cut = {label: 1 for label, value in values.items() if len(value) > MAX_LABEL_LENGTH}
+    gpus = [each.gpus for each in (workload.worker, workload.allocated, workload.waiting) if each]
+    if groups and max(len(groups), len(_gpus_by_group(workload))) > MAX_LABEL_VALUES:
+        cut["group"] = 1
+    if max(map(len, gpus)) > MAX_LABEL_VALUES:
+        cut["resource"] = 1
+    return cut
+
+
+def _gpus_by_group(workload: Workload) -> dict[tuple[str, str], float]:
+    return {(group.name, name): n for group in workload.groups for name, n in group.size.gpus.items()}
 
 
 def _unlike_groups(workload: Workload) -> tuple[Group, ...]:
@@ -110,7 +129,8 @@ WORKLOADS = Table[Workload](
         ),
         Metric(
             "dwx_workload_label_cut",
-            f"1 for each of its labels whose value was cut at {MAX_LABEL_LENGTH} characters.",
+            f"1 for each of its labels that was cut at {MAX_LABEL_LENGTH} characters, "
+            f"or at {MAX_LABEL_VALUES} values.",
             _cut_labels,
             ("label",),
         ),
@@ -135,7 +155,7 @@ GROUPS = Table[Workload](
         Metric(
             "dwx_workload_group_worker_gpus",
             "Accelerators of one worker of the group.",
-            lambda w: {(g.name, name): n for g in w.groups for name, n in g.size.gpus.items()},
+            lambda w: first_few(_gpus_by_group(w)),
             ("group", "resource"),
         ),
     ),
