@@ -163,6 +163,7 @@ def _latencies(dwx, replay, size):
         eventually(replay.is_watched, timeout=PATIENCE)
         time.sleep(size.settle)
 
+    p99_during(dwx, lambda: None)  # The first page compiles its templates.
     quiet = p99_during(dwx, lambda: time.sleep(size.seconds))
     flooded = p99_during(dwx, lambda: replay.change_pods(FLOOD * size.seconds, FLOOD))
     _check_followed(dwx, replay)
@@ -206,19 +207,24 @@ def _after_churn(dwx, replay, size):
     def series():
         return dwx.scrape().count(b"\ndwx_")
 
-    usual, usual_series = workloads(), series()
-    memory, peak = [mebibytes(dwx.pid, "VmRSS")], 0
+    def memory():
+        time.sleep(size.seconds)
+        blocks = re.search(rb"\npython_allocated_blocks (\S+)", dwx.scrape())[1]
+        return float(blocks), mebibytes(dwx.pid, "VmRSS")
+
+    usual, usual_series, readings = workloads(), series(), [memory()]
     for _ in range(2):
         replay.create_workloads(size.brief_workloads)
         eventually(workloads, equals=usual + size.brief_workloads, timeout=PATIENCE)
-        peak = mebibytes(dwx.pid, "VmRSS")
+        readings.append(memory())
         replay.delete_workloads()
         eventually(workloads, equals=usual, timeout=PATIENCE)
         eventually(series, equals=usual_series)
-        memory.append(mebibytes(dwx.pid, "VmRSS"))
+        readings.append(memory())
     what = f"After creating and deleting {size.brief_workloads:,} workloads"
     yield Row(f"{what}: series", "1 times", f"{usual_series:,} before and after", "1", "met")
-    detail = f"{memory[0]:.0f} MiB before, {peak:.0f} MiB with them, and {memory[1]:.0f} MiB after"
-    yield at_most(f"{what}: memory", memory[1] / memory[0], 1.1, detail)
-    detail = f"{memory[2]:.0f} MiB after the second round"
-    yield at_most(f"{what} once more: memory, against the first round", memory[2] / memory[1], 1.1, detail)
+    for name, figures in zip(
+        ["allocations in use", "resident MiB"], zip(*readings, strict=True), strict=True
+    ):
+        detail = "{:,.0f} before, {:,.0f} with them, {:,.0f} after; in a second round {:,.0f} and {:,.0f}"
+        yield at_most(f"{what}: {name}", figures[2] / figures[0], 1.1, detail.format(*figures))

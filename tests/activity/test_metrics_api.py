@@ -4,10 +4,12 @@ import time
 
 import pytest
 
+from dwx.activity import monitor
 from tests.activity.kit import node_metrics, pod_metrics
 from tests.support.crds import install_metrics_crds, remove_crds
 from tests.support.kubelet import node
 from tests.support.manifests import run_ray_cluster
+from tests.support.proxy import Proxy
 from tests.support.series import Samples
 from tests.support.waiting import eventually
 from tests.unit.kit import invoke
@@ -92,3 +94,22 @@ def test_a_metrics_server_that_is_down_is_a_failure(control_plane, kube):
     assert (result.exit_code, cpu_state(samples)) == (0, "failed")
     assert samples.value("dwx_workload_workers") == 2
     assert "CPU use is unknown" in result.stderr
+
+
+@pytest.mark.parametrize("is_large", [False, True])
+def test_a_large_cluster_is_read_in_the_namespaces_that_have_workloads(
+    control_plane, kube, install_metrics_api, start, monkeypatch, is_large
+):
+    install_metrics_api()
+    run_ray_cluster(kube, "train", workers=1)
+    kube.apply_all(pod_metrics(f"train-{pod}-0", "2", namespace=kube.namespace) for pod in ("head", "worker"))
+    monkeypatch.setattr(monitor, "_MOST_PODS_AT_ONCE", 1 if is_large else 1000)
+    proxy = start(Proxy.in_front_of(control_plane))
+
+    samples = Samples.parse(
+        invoke("metrics", "--kubeconfig", control_plane.kubeconfig(server=proxy.url)).stdout
+    )
+
+    assert samples.value("dwx_workload_used_cpu_cores", namespace=kube.namespace) == 4
+    paths = [each.path for each in proxy.requests if GROUP in each.path and each.plural == "pods"]
+    assert (f"/apis/{GROUP}/v1beta1/pods" not in paths) == is_large

@@ -150,3 +150,39 @@ def test_a_fault_in_one_derivation_costs_only_that_record(monkeypatch, caplog):
     assert [ref.name for ref in index.records()[0]] == ["ray-worker-ok"]
     assert index.inventory.unreadable == {"pods": 1}
     assert "ray-worker-bad is left out" in caplog.text
+
+
+def with_readiness(body, ready):
+    conditions = [{"type": "Ready", "status": str(ready)}]
+    return decoded(
+        body | {"status": body["status"] | {"conditions": conditions, "podIP": f"127.0.0.{1 + ready}"}}
+    )
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_records_amended_for_a_pods_status_equal_those_derived_afresh(seed):
+    random, live, fresh = Random(seed), filled(), filled()
+    pods = [body for body in BODIES if body["kind"] == "Pod"]
+    for _ in range(600):
+        pod = with_readiness(random.choice(pods), random.random() < 0.5)
+        if random.random() < 0.1:
+            live.inventory.remove(pod.ref)
+        live.inventory.put(pod)
+        fresh.inventory.put(pod)
+        if random.random() < 0.1:
+            live.records()
+
+    assert live.records() == fresh.records()
+    assert live.snapshot().findings.blocked == fresh.snapshot().findings.blocked
+
+
+def test_a_change_of_readiness_derives_nothing(monkeypatch):
+    body, index = a_pod("p", {"type": "ray-worker-a"}), Index()
+    index.inventory.replace(POD, "", [decoded(body)])
+    index.records()
+    monkeypatch.delattr(WorkloadDeriver, "derive")
+
+    index.inventory.put(with_readiness(body, False))
+
+    [workload] = index.records()[0].values()
+    assert (workload.workers, workload.workers_ready, workload.groups[0].ready) == (1, 0, 0)

@@ -1,8 +1,11 @@
+from random import Random
+
 import pytest
 
 from dwx.kube.decode import Reader
 from dwx.model.core import EVENT
 from dwx.model.json import cluster_json, node_json
+from dwx.nodes import warnings
 from dwx.nodes.warnings import MOST_RECENT
 from dwx.web.templating import UNKNOWN
 from tests.unit.kit import a_pod, an_object, cluster_of, metrics_of, snapshot_of
@@ -141,3 +144,21 @@ def test_warnings_are_counted_by_a_bounded_set_of_reasons_and_never_go_down():
 def test_only_the_newest_warnings_are_kept():
     recent = snapshot_of(*(event(f"e{n}", second=n) for n in range(MOST_RECENT + 5))).warnings.recent
     assert (len(recent), recent[0].name, recent[-1].name) == (MOST_RECENT, f"e{MOST_RECENT + 4}", "e5")
+
+
+def test_the_newest_warnings_follow_any_changes(monkeypatch):
+    monkeypatch.setattr(warnings, "MOST_RECENT", 4)
+    random, seconds, cluster = Random(0), {"e0": 0}, cluster_of(event("e0"))
+    for _ in range(200):
+        name, second = f"e{random.randrange(9)}", random.randrange(50)
+        obj = Reader(EVENT).convert(event(name, second=second))
+        if random.random() < 0.7:
+            seconds[name] = second
+            cluster._inventory.put(obj)
+        else:
+            seconds.pop(name, None)
+            cluster._inventory.remove(obj.ref)
+        if random.random() < 0.6:
+            cluster.publish()
+            newest = sorted(seconds, key=lambda name: (seconds[name], name), reverse=True)[:4]
+            assert [each.name for each in cluster.snapshot.warnings.recent] == newest

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable
 
 from dwx.cli.reading import progress
+from dwx.cli.runtime import tune_for_serving
 from dwx.config import Settings
 from dwx.config.values import Address
 from dwx.fleet import Fleet
@@ -23,6 +24,7 @@ def serve(settings: Settings, open_fleet: Callable[[Settings, str], Fleet], *, s
     fleet = open_fleet(settings, _stop_page(settings, mode, address))
     exposition = Exposition(settings, ProcessMetrics(stop_enabled=not mode.why_no_stop, sample=sample))
     app = create_app(settings, mode, fleet, exposition, sample=sample)
+    tune_for_serving()
     fleet.start()
     exposition.follow(fleet.snapshots)
     what = "a sample cluster, not a real one," if sample else "the page and metrics"

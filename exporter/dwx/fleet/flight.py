@@ -9,9 +9,6 @@ from typing import TypeVar
 
 T = TypeVar("T", bound=Hashable)
 
-_GATHER = 0.1
-_REST = 1.0
-
 
 def in_background(action: Callable[[], None]) -> Future[None]:
     """Unlike an executor's, this thread does not keep the process alive while a cluster hangs."""
@@ -42,8 +39,8 @@ def on_each(
 class SharedQuery:
     """Each caller waits for a run that starts after it asked. Runs never overlap, and rest in between."""
 
-    def __init__(self, query: Callable[[], None]) -> None:
-        self._query = query
+    def __init__(self, query: Callable[[], None], *, gather: float = 0.1, rest: float = 1.0) -> None:
+        self._query, self._gather, self._rest = query, gather, rest
         self._lock = threading.Lock()
         self._running = threading.Lock()
         self._next: Future[None] | None = None
@@ -57,7 +54,7 @@ class SharedQuery:
 
     def _fly(self) -> None:
         with self._running:
-            time.sleep(max(_GATHER, self._ended + _REST - time.monotonic()))
+            time.sleep(max(self._gather, self._ended + self._rest - time.monotonic()))
             with self._lock:
                 self._next = None
             try:

@@ -35,7 +35,8 @@ class Sheet:
         self.derivation = derivation
         self.records = Records[Any, Any]()
         self.faulty: set[Hashable] = set()
-        self._dirty: set[Hashable] = set()
+        self._dirty: dict[Hashable, None] = {}
+        """In order of arrival: lists come sorted, and records that are nearly so are quick to sort."""
         self._amendments: dict[Hashable, dict[tuple[str, str], Object]] = {}
         self._readers = Readers()
         self._subject_counts: Counter[Hashable] = Counter()
@@ -44,11 +45,12 @@ class Sheet:
     def count(self, obj: Object, link: Link | None, step: int) -> None:
         for key in self.derivation.subjects(obj, link):
             self._subject_counts[key] += step
-            self._dirty.add(key)
+            self._dirty[key] = None
 
     def touch(self, topics: Iterable[Topic]) -> None:
         for topic in topics:
-            self._dirty.update(self._readers.of(topic))
+            for key in self._readers.of(topic):
+                self._dirty[key] = None
 
     def amend(self, topics: Iterable[Topic], obj: Object) -> None:
         for topic in topics:
@@ -56,7 +58,7 @@ class Sheet:
                 self._amendments.setdefault(key, {})[obj.namespace, obj.name] = obj
 
     def recompute(self, store: Store) -> None:
-        dirty, amendments, self._dirty, self._amendments = self._dirty, self._amendments, set(), {}
+        dirty, amendments, self._dirty, self._amendments = self._dirty, self._amendments, {}, {}
         updates = {key: self._derive(store, key) for key in dirty}
         for key, objects in amendments.items():
             if key not in dirty and (record := self.records.get(key)):

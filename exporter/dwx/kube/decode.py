@@ -125,13 +125,13 @@ class Reader:
         return tuple([pair for pair in annotations.items() if len(pair[1]) <= _LONGEST_ANNOTATION])
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def _shared(pairs: tuple[tuple[str, str], ...]) -> dict[str, str]:
     """The pods of one workload mostly carry the same labels; they can share one mapping."""
     return {sys.intern(key): value for key, value in pairs}
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def _shared_owners(owners: tuple[OwnerReference, ...]) -> tuple[OwnerReference, ...]:
     return owners
 

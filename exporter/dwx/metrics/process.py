@@ -2,6 +2,7 @@
 
 import itertools
 import platform
+import sys
 
 from prometheus_client import (
     CollectorRegistry,
@@ -34,6 +35,11 @@ class ProcessMetrics:
             "dwx_exporter_stop_enabled", "1 when this server can stop Ray clusters.", registry=registry
         ).set(stop_enabled)
         Gauge("dwx_exporter_sample", "1 when the data is the demo's sample.", registry=registry).set(sample)
+        Gauge(
+            "python_allocated_blocks",
+            "Small allocations in use. Unlike resident memory, it falls when objects are freed.",
+            registry=registry,
+        ).set_function(sys.getallocatedblocks)
         self.scrape_duration = Histogram(
             "dwx_exporter_scrape_duration_seconds",
             "Time taken to make the answer to a scrape, without sending it.",

@@ -88,7 +88,7 @@ def is_accelerator(resource: str, others: tuple[str, ...] = ()) -> bool:
     return resource in others or bool(_ACCELERATOR.fullmatch(resource))
 
 
-class Amounts(Struct, frozen=True):
+class Amounts(Struct, frozen=True, gc=False):
     """Cores, bytes and accelerators. None means unknown; each accelerator keeps its resource name."""
 
     cpu: float | None

@@ -25,6 +25,9 @@ class Phase(StrEnum):
     FAILED = "failed"
 
 
+_ENDS = frozenset({Phase.SUCCEEDED, Phase.FAILED})
+
+
 class Role(NamedTuple):
     """What a pod does in its workload."""
 
@@ -50,7 +53,7 @@ class Member(NamedTuple):
     role: Role
 
 
-class Group(Struct, frozen=True):
+class Group(Struct, frozen=True, gc=False):
     name: str
     workers: int | None
     ready: int | None
@@ -58,7 +61,7 @@ class Group(Struct, frozen=True):
     size: Amounts
 
 
-class PortForward(Struct, frozen=True):
+class PortForward(Struct, frozen=True, gc=False):
     """How to reach a dashboard that has no link."""
 
     namespace: str
@@ -75,7 +78,7 @@ class PortForward(Struct, frozen=True):
         return f"http://localhost:{self.ports.partition(':')[0]}{self.path}"
 
 
-class Workload(Struct, frozen=True, kw_only=True):
+class Workload(Struct, frozen=True, kw_only=True, gc=False):
     """One Ray cluster, Dask cluster, training job or notebook. None means unknown, never zero."""
 
     ref: Ref
@@ -129,11 +132,12 @@ class Workload(Struct, frozen=True, kw_only=True):
 
     @property
     def sort_key(self) -> tuple[str, ...]:
-        return self.cluster, self.namespace, self.name, self.kind, self.type
+        kind, namespace, name = self.ref
+        return self.cluster, namespace, name, kind.label, self.type
 
     @property
     def ended(self) -> bool:
-        return self.phase in (Phase.SUCCEEDED, Phase.FAILED)
+        return self.phase in _ENDS
 
     @property
     def holds_resources(self) -> bool:

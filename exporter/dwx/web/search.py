@@ -52,14 +52,14 @@ class Search(Params, frozen=True):
     def _matches(self, seen: Seen) -> bool:
         each = seen.workload
         return (
-            self.namespace in ("", each.namespace)
-            and self.type in ("", each.type)
-            and self.owner in ("", each.owner)
-            and self.team in ("", each.team)
-            and self.node in ("", *each.nodes)
-            and self.phase in (None, each.phase)
-            and self.blocked in (None, seen.blocked is not None)
-            and self.activity in (None, seen.activity.verdict)
+            (not self.namespace or self.namespace == each.namespace)
+            and (not self.type or self.type == each.type)
+            and (not self.owner or self.owner == each.owner)
+            and (not self.team or self.team == each.team)
+            and (not self.node or self.node in each.nodes)
+            and (self.phase is None or self.phase is each.phase)
+            and (self.blocked is None or self.blocked == (seen.blocked is not None))
+            and (self.activity is None or self.activity is seen.activity.verdict)
             and (not self.search or _has_words(seen, self.search))
         )
 
