@@ -17,25 +17,25 @@ groups:
         labels: {resource: cpu}
         expr: |
           sum by (cluster, pool) (max by (cluster, pool, node) (
-            dwx_node_requested_cpu_cores and on (cluster, node) dwx_node_state{state="available"}
+            dwx_node_requested_cpu_cores unless on (cluster, node) dwx_node_state{state!="available"}
           ))
           / sum by (cluster, pool) (max by (cluster, pool, node) (
-            dwx_node_allocatable_cpu_cores > 0 and on (cluster, node) dwx_node_state{state="available"}
+            dwx_node_allocatable_cpu_cores > 0 unless on (cluster, node) dwx_node_state{state!="available"}
           ))
       - record: pool:dwx_node_requested:ratio
         labels: {resource: memory}
         expr: |
           sum by (cluster, pool) (max by (cluster, pool, node) (
-            dwx_node_requested_memory_bytes and on (cluster, node) dwx_node_state{state="available"}
+            dwx_node_requested_memory_bytes unless on (cluster, node) dwx_node_state{state!="available"}
           ))
           / sum by (cluster, pool) (max by (cluster, pool, node) (
-            dwx_node_allocatable_memory_bytes > 0 and on (cluster, node) dwx_node_state{state="available"}
+            dwx_node_allocatable_memory_bytes > 0 unless on (cluster, node) dwx_node_state{state!="available"}
           ))
       - record: pool:dwx_node_requested:ratio
         expr: |
           sum by (cluster, pool, resource) (max by (cluster, pool, node, resource) (
-            dwx_node_requested_gpus and on (cluster, node) dwx_node_state{state="available"}
+            dwx_node_requested_gpus unless on (cluster, node) dwx_node_state{state!="available"}
           ))
           / sum by (cluster, pool, resource) (max by (cluster, pool, node, resource) (
-            dwx_node_allocatable_gpus > 0 and on (cluster, node) dwx_node_state{state="available"}
+            dwx_node_allocatable_gpus > 0 unless on (cluster, node) dwx_node_state{state!="available"}
           ))

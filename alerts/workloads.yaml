@@ -154,6 +154,7 @@ groups:
           runbook_url: docs/runbooks.md#dwxworkloadstuckstopping
 
   # Thousands of clusters can be old at once, and Prometheus fills in every alert's text at each evaluation.
+  # So this runs less often, and for no more than the oldest thousand.
   - name: dwx-age
     interval: 3m
     rules:
@@ -161,18 +162,20 @@ groups:
         # Age counts from creation, so a cluster that was only just admitted or resumed gets a day's grace.
         # That it is idle says more, so it gives way to that alert.
         expr: |
-          workload:dwx_workload_info:max{type=~"ray|dask", source!="service", kind!="RayService"}
-          * on (cluster, namespace, kind, workload) group_left ()
-          max by (cluster, namespace, kind, workload) (
-            (time() - dwx_workload_creation_timestamp_seconds) / 86400 > 3 # threshold: days
-          )
-          * on (cluster, namespace, kind, workload) group_left (stop_url)
-          topk by (cluster, namespace, kind, workload) (1, dwx_workload_info)
-          and on (cluster, namespace, kind, workload) dwx_workload_phase{phase="running"}
-          unless on (cluster, namespace, kind, workload) (
-            dwx_workload_expected_until_timestamp_seconds > time()
-            or last_over_time(dwx_workload_phase{phase=~"queued|suspended"}[1d])
-            or ALERTS{alertname="DwxWorkloadIdle"}
+          topk by (cluster) (1000,
+            workload:dwx_workload_info:max{type=~"ray|dask", source!="service", kind!="RayService"}
+            * on (cluster, namespace, kind, workload) group_left ()
+            max by (cluster, namespace, kind, workload) (
+              (time() - dwx_workload_creation_timestamp_seconds) / 86400 > 3 # threshold: days
+            )
+            * on (cluster, namespace, kind, workload) group_left (stop_url)
+            topk by (cluster, namespace, kind, workload) (1, dwx_workload_info)
+            and on (cluster, namespace, kind, workload) dwx_workload_phase{phase="running"}
+            unless on (cluster, namespace, kind, workload) (
+              dwx_workload_expected_until_timestamp_seconds > time()
+              or last_over_time(dwx_workload_phase{phase=~"queued|suspended"}[1d])
+              or ALERTS{alertname="DwxWorkloadIdle"}
+            )
           )
         for: 15m
         keep_firing_for: 5m

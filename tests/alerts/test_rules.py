@@ -5,6 +5,7 @@ import subprocess
 from itertools import pairwise
 
 import pytest
+import yaml
 
 from dwx.model.diagnosis import Reason
 from tests.alerts.rules import (
@@ -51,6 +52,29 @@ def test_group_names_are_unique_since_the_chart_joins_the_files():
 
 @pytest.mark.parametrize("path", CASE_FILES, ids=lambda path: path.stem)
 def test_promtool_cases(path):
+    promtool("test", "rules", path)
+
+
+def test_only_the_oldest_thousand_of_each_cluster_are_told_their_age(tmp_path):
+    ages = [*(("east", days) for days in range(4, 1006)), ("west", 4)]
+    series = [
+        {"series": f'{metric}{{cluster="{cluster}", workload="{days}", type="ray"{more}}}', "values": value}
+        for cluster, days in ages
+        for metric, more, value in [
+            ("workload:dwx_workload_info:max", "", "1"),
+            ("dwx_workload_info", "", "1"),
+            ("dwx_workload_phase", ', phase="running"', "1"),
+            ("dwx_workload_creation_timestamp_seconds", "", str(-86400 * days)),
+        ]
+    ]
+    counts = {'cluster="east"': 1000, 'cluster="east", workload=~"4|5"': 0, 'cluster="west"': 1}
+    checks = [
+        {"expr": f"count(ALERTS{{{which}}}) or vector(0)", "exp_samples": [{"labels": "{}", "value": count}]}
+        for which, count in counts.items()
+    ]
+    case = {"interval": "1m", "input_series": series, "promql_expr_test": checks}
+    path = tmp_path / "case.yaml"
+    path.write_text(yaml.safe_dump({"rule_files": [str(ROOT / "alerts/workloads.yaml")], "tests": [case]}))
     promtool("test", "rules", path)
 
 
