@@ -90,8 +90,10 @@ def backfill_rules(data_dir, rule_file, *, now, seconds):
         series = {}
         with Prometheus(data_dir=data_dir) as prometheus:
             for rule in ready:
+                # Blocks hold no stale markers. At a step of the look-back, a series ends as the next begins.
                 for found in prometheus.query_range(rule["expr"], start=now - seconds, end=now, step=300):
-                    labels = ",".join(f'{k}="{v}"' for k, v in found["metric"].items() if k != "__name__")
+                    named = found["metric"] | rule.get("labels", {})
+                    labels = ",".join(f'{k}="{v}"' for k, v in named.items() if k != "__name__")
                     series[f"{rule['record']}{{{labels}}}"] = found["values"]
         write_blocks(data_dir, series)
 
