@@ -15,6 +15,7 @@ from dwx.kube.memory import MemorySource
 from dwx.metrics.exposition import Exposition
 from dwx.metrics.process import ProcessMetrics
 from dwx.sample.activity import SampleActivity
+from dwx.sample.platform import VERSION
 from tests.support import dcgm_sample
 from tests.support.prometheus import Prometheus
 from tests.support.tools import tool
@@ -48,7 +49,7 @@ def as_it_was(bodies, moment, now):
 def exposition(bodies):
     """What dwx exports for these manifests, with the demo's made-up use, and GPU readings to match."""
     settings, bodies = Settings(), list(bodies)
-    source = MemorySource((Manifest(body, "the sample") for body in bodies), settings)
+    source = MemorySource((Manifest(body, "the sample") for body in bodies), settings, VERSION)
     cluster = Cluster("", source, settings, "", "")
     cluster.activity = SampleActivity(source, settings, cluster.view)
     fleet = Fleet([cluster])
