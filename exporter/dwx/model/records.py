@@ -41,7 +41,7 @@ class Records(Mapping[K, V]):
         settled, recent = self._layers
         successor: Records[K, V] = Records.__new__(Records)
         successor._layers, successor._length = (settled, recent | differing), length
-        successor._age, successor._log = self._age + len(differing), self._log_with(differing)
+        successor._age, successor._log = self._age + len(differing), self._log_with(differing, length)
         if len(recent) + len(differing) > _MOST_RECENT:
             successor._merged()
         return successor
@@ -97,12 +97,13 @@ class Records(Mapping[K, V]):
             self._layers = settled, {}  # In one step, since other threads may be reading.
         return settled
 
-    def _log_with(self, keys: Collection[K]) -> _Log[K]:
+    def _log_with(self, keys: Collection[K], length: int) -> _Log[K]:
         log = self._log
         if log.start + len(log.keys) != self._age:  # This has had a successor already.
             return _Log(start=self._age, keys=[*keys])
         log.keys += keys
-        if (surplus := len(log.keys) - _REMEMBERED) > _REMEMBERED:
+        remembered = min(_REMEMBERED, length)  # Past its length, a walk of the whole is quicker.
+        if (surplus := len(log.keys) - remembered) > remembered:
             return _Log(log.line, log.start + surplus, log.keys[surplus:])
         return log
 
