@@ -152,7 +152,7 @@ groups:
         labels:
           severity: info
         annotations:
-          summary: Some workloads have labels that are too long.
+          summary: Some workloads have labels that are too long, or have too many values.
           description: >-
             dwx has cut a label, such as the owner, of {{ $value }} of the workloads in namespace
             {{ $labels.namespace }}{{ with $labels.cluster }} in cluster {{ . }}{{ end }}.

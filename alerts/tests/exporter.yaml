@@ -268,7 +268,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: info, namespace: ml}
             exp_annotations:
-              summary: Some workloads have labels that are too long.
+              summary: Some workloads have labels that are too long, or have too many values.
               description: dwx has cut a label, such as the owner, of 1 of the workloads in namespace ml.
               runbook_url: docs/runbooks.md#dwxlabelscut
 
