@@ -6,11 +6,13 @@ import time
 import pytest
 
 from dwx.activity import monitor
+from dwx.activity.metrics_api import pod_use
 from dwx.activity.notebooks import LAST_ACTIVITY, LAST_CHECK
 from dwx.activity.readings import ByPod, Readings
 from dwx.activity.verdict import judge, verdict_of
 from dwx.config.activity import Activity as Thresholds
 from dwx.errors import DwxError
+from dwx.kube.client import KubeError
 from dwx.model.activity import Evidence, Sign, Signal, SignalHealth, SignalState, Use
 from dwx.model.json import time_json
 from tests.activity.kit import measure, member, pod_metrics, signs
@@ -185,3 +187,19 @@ def test_a_quiet_probe_does_not_speak_for_gpus_that_dcgm_has_missed(resource, st
     )
 
     assert judge(workload, readings, Thresholds(), 0).verdict == verdict
+
+
+@pytest.mark.parametrize(("failing", "state", "measured"), [("b", "ok", "acde"), ("abc", "failed", "")])
+def test_a_namespace_that_does_not_answer_costs_only_its_own_use(failing, state, measured):
+    source = cluster_of(*(pod_metrics("p", "1", namespace=each) for each in "abcde")).source
+    fetch = source.fetch
+
+    def flaky(kind, namespace):
+        if namespace in failing:
+            raise KubeError("Kubernetes answered 429.", 429)
+        return fetch(kind, namespace)
+
+    source.fetch = flaky
+    use = pod_use(source, list("abcde"), {(each, "p") for each in "abcde"}, None)
+
+    assert (use.health.state, "".join(namespace for namespace, _ in use.pods)) == (state, measured)

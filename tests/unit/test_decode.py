@@ -5,6 +5,7 @@ from random import Random
 import pytest
 
 from dwx.kube.decode import Reader
+from dwx.model.core import JOB
 from dwx.model.pod import POD
 from dwx.sample import sample_manifests
 from tests.unit.kit import CREATED, a_pod, an_object, exposition_of, metrics_of
@@ -91,3 +92,21 @@ def test_a_whole_number_may_be_written_with_a_point(caplog):
     group = {"groupName": "g", "replicas": 3.0, "template": {"spec": a_pod("p")["spec"]}}
     metrics = metrics_of(an_object("ray.io/v1", "RayCluster", "a", spec={"workerGroupSpecs": [group]}))
     assert (metrics.value("dwx_workload_workers_desired"), caplog.text) == (3, "")
+
+
+@pytest.mark.parametrize("port", [2**64, 1e20, -(2**70)])
+def test_a_number_too_large_to_pack_is_left_out(port):
+    spec = {"containers": [{"ports": [{"containerPort": port, "hostPort": port}]}]}
+    assert len(Reader(POD).one(encoded(a_pod("p", spec=spec)))[0].problems) == 2
+
+
+def test_an_object_cannot_name_problems_of_its_own():
+    job = an_object("batch/v1", "Job", "j") | {"dwx/problems": ["spec.parallelism"]}
+    assert Reader(JOB).one(encoded(job))[0].problems == ()
+
+
+def test_pods_in_the_same_resize_share_a_shape():
+    pod = a_pod("p")
+    pod["status"]["containerStatuses"] = [{"name": "main", "allocatedResources": {"cpu": "3"}}]
+    one, other = (Reader(POD).one(encoded(pod))[0] for _ in range(2))
+    assert (one.requests["cpu"], one.shape is other.shape) == (3, True)

@@ -186,3 +186,21 @@ def test_a_change_of_readiness_derives_nothing(monkeypatch):
 
     [workload] = index.records()[0].values()
     assert (workload.workers, workload.workers_ready, workload.groups[0].ready) == (1, 0, 0)
+
+
+def test_what_comes_and_goes_between_two_rounds_leaves_nothing():
+    index, pod = Index(), decoded(a_pod("p", {"type": "ray-worker-a"}))
+    index.inventory.put(pod)
+    index.inventory.remove(pod.ref)
+    assert not any(sheet._dirty or sheet._subject_counts for sheet in index.inventory._sheets)
+
+
+def test_a_record_that_cannot_be_amended_is_derived_afresh(monkeypatch):
+    body, index = a_pod("p", {"type": "ray-worker-a"}), Index()
+    index.inventory.replace(POD, "", [decoded(body)])
+    index.records()
+    monkeypatch.delattr(WorkloadDeriver, "amend")
+
+    index.inventory.put(with_readiness(body, False))
+
+    assert [workload.workers_ready for workload in index.records()[0].values()] == [0]

@@ -160,5 +160,5 @@ def test_the_newest_warnings_follow_any_changes(monkeypatch):
             cluster._inventory.remove(obj.ref)
         if random.random() < 0.6:
             cluster.publish()
-            newest = sorted(seconds, key=lambda name: (seconds[name], name), reverse=True)[:4]
+            newest = sorted(seconds, key=lambda name: (-seconds[name], name))[:4]
             assert [each.name for each in cluster.snapshot.warnings.recent] == newest

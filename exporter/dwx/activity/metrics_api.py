@@ -1,6 +1,6 @@
 """CPU and memory in use, from metrics.k8s.io. That API has no watch, so it is listed."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterator, Sequence
 from typing import Any
 
 from msgspec import field
@@ -15,6 +15,7 @@ from dwx.model.quantity import parse_quantity
 
 _GROUP = "metrics.k8s.io"
 _STALE_AFTER = 300
+_MOST_FAILURES = 3
 
 
 class _Usage(Slim, frozen=True):
@@ -30,6 +31,7 @@ class _Container(Slim, frozen=True):
 
 class _Metadata(Metadata, frozen=True):
     labels: dict[str, str] = field(default={}, name="dwx/unread")
+    """Renamed, so that decoding skips them."""
 
 
 class _Metrics(Object, frozen=True):
@@ -47,13 +49,13 @@ KINDS = (POD_METRICS, NODE_METRICS)
 
 
 def pod_use(
-    source: Source, scopes: Iterable[str], wanted: Container[PodKey], now: float | None
+    source: Source, scopes: Sequence[str], wanted: Container[PodKey], now: float | None
 ) -> ByPod[PodUse]:
     """With `now`, stale measurements are left out."""
     pods = {}
     try:
-        for scope in scopes:
-            if (objects := source.fetch(POD_METRICS, scope)) is None:
+        for objects in _lists(source, scopes):
+            if objects is None:
                 why = "The files hold no PodMetrics." if now is None else "The cluster has no metrics-server."
                 return ByPod(SignalHealth(SignalState.ABSENT, why))
             for obj in objects:
@@ -65,6 +67,18 @@ def pod_use(
             return ByPod(SignalHealth(SignalState.FORBIDDEN, f"dwx may not list {POD_METRICS.resource}."))
         return ByPod(SignalHealth(SignalState.FAILED, str(error)))
     return ByPod(SignalHealth(SignalState.OK), pods)
+
+
+def _lists(source: Source, scopes: Sequence[str]) -> Iterator[list[Object] | None]:
+    """One of many that fails leaves only its own pods unmeasured, and the others' idle spells unbroken."""
+    failures = 0
+    for scope in scopes:
+        try:
+            yield source.fetch(POD_METRICS, scope)
+        except KubeError as error:
+            failures += 1
+            if error.status == 403 or failures >= min(_MOST_FAILURES, len(scopes)):
+                raise
 
 
 def node_use(source: Source, now: float | None) -> dict[str, Use]:

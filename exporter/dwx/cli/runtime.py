@@ -10,7 +10,10 @@ from typing import Any
 
 _M_ARENA_MAX = -8
 _YOUNG_OBJECTS = 100_000
+_NEVER = 10**9
+_YOUNG, _FULL = 1, 2
 _TRIM_EVERY, _FULL_COLLECTION_EVERY = 10, 600
+"""In seconds."""
 
 
 def tune() -> None:
@@ -24,7 +27,7 @@ def tune() -> None:
 def tune_for_serving() -> None:
     # After each of its dozens of system calls, a request waits this long behind a busy thread.
     sys.setswitchinterval(0.001)
-    gc.set_threshold(_YOUNG_OBJECTS, 10, 10**6)
+    gc.set_threshold(_YOUNG_OBJECTS, 10, _NEVER)  # Full collections are left to the thread below.
     threading.Thread(target=_keep_tidying, name="tidy", daemon=True).start()
 
 
@@ -33,7 +36,7 @@ def _keep_tidying() -> None:
     glibc = _glibc()
     for second in itertools.count(1):
         time.sleep(1)
-        gc.collect(1 if second % _FULL_COLLECTION_EVERY else 2)
+        gc.collect(_FULL if second % _FULL_COLLECTION_EVERY == 0 else _YOUNG)
         if glibc and second % _TRIM_EVERY == 0:
             glibc.malloc_trim(0)  # By itself it gives back only the top of its heap.
 

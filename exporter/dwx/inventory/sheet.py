@@ -46,6 +46,11 @@ class Sheet:
         for key in self.derivation.subjects(obj, link):
             self._subject_counts[key] += step
             self._dirty[key] = None
+            if not (
+                self._subject_counts[key] or key in self._read or key in self.records or key in self.faulty
+            ):
+                # It came and went between two rounds, which an outage can keep apart for days.
+                del self._subject_counts[key], self._dirty[key]
 
     def touch(self, topics: Iterable[Topic]) -> None:
         for topic in topics:
@@ -62,7 +67,11 @@ class Sheet:
         updates = {key: self._derive(store, key) for key in dirty}
         for key, objects in amendments.items():
             if key not in dirty and (record := self.records.get(key)):
-                updates[key] = self.derivation.amend(record, [*objects.values()])
+                try:
+                    updates[key] = self.derivation.amend(record, [*objects.values()])
+                except Exception:
+                    log.exception("%s is derived afresh because of a fault in dwx. Please report this.", key)
+                    updates[key] = self._derive(store, key)
         self.records = self.records.updated(updates)
 
     def _derive(self, store: Store, key: Hashable) -> Any:

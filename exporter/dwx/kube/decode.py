@@ -112,7 +112,7 @@ class Reader:
         # Without its version, an object that changed only in unread fields equals its former self.
         force_setattr(metadata, "resource_version", "")
         force_setattr(obj, "_kind", self._kind)
-        if problems:
+        if problems or obj.problems:  # An object does not get to name its own.
             force_setattr(obj, "problems", tuple(problems))
         self._last = metadata
         return obj

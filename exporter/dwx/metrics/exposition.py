@@ -24,7 +24,11 @@ from dwx.model.snapshot import Snapshot
 
 log = logging.getLogger(__name__)
 
-_RENDER_EVERY, _PATIENCE, _OLDEST = 2.0, 0.05, 5.0
+_RENDER_EVERY = 2.0
+_PATIENCE = 0.05
+"""The seconds that a scrape waits for a fresh text, where the last one may stand in."""
+_OLDEST = 5.0
+"""The seconds for which it may."""
 _LARGE = 2**22
 """In bytes. A smaller text renders so quickly that a scrape can always wait for it."""
 
@@ -96,8 +100,9 @@ class Exposition:
     def _render(self, snapshots: Snapshots) -> None:
         with self._lock:
             as_of, latest = time.monotonic(), list(snapshots())
-            # Should this fail halfway, no half-updated cluster is kept.
-            before, self._clusters, clusters = self._clusters, {}, {}
+            before = self._clusters
+            self._clusters = {}  # Should this fail halfway, no half-updated cluster is kept.
+            clusters = {}
             for snapshot in latest:
                 name = snapshot.cluster
                 clusters[name] = before.get(name) or _RenderedCluster(name, TABLES, self._settings)
@@ -107,7 +112,7 @@ class Exposition:
 
     def _families(self) -> Iterator[tuple[Metric[Any], list[Block]]]:
         by_cluster = (cluster.tables for cluster in self._clusters.values())
-        for tables in (*zip(*by_cluster, strict=True), *zip(self._fixed.tables)):
+        for tables in (*zip(*by_cluster, strict=True), *([table] for table in self._fixed.tables)):
             for index, metric in enumerate(tables[0].table.metrics):
                 if series := [block for table in tables for block in table.blocks(index)]:
                     yield metric, series

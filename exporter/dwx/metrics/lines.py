@@ -27,7 +27,8 @@ def series(metric: Metric[Any], shared: str, value: Value) -> bytes:
             f"{metric.name}{{{shared}}} {_figure(value)}\n" if shared else f"{metric.name} {_figure(value)}\n"
         )
     else:
-        start, names, text = f"{metric.name}{{{shared}{shared and ','}", metric.labels, ""
+        start = f"{metric.name}{{{shared}," if shared else f"{metric.name}{{"
+        names, text = metric.labels, ""
         for own, number in value.items():
             if number is not None:
                 own_labels = _label(names[0], own) if isinstance(own, str) else labels(names, own)

@@ -77,10 +77,8 @@ class Ledger:
         if any(_model(before) != _model(after) for _, before, after in nodes):
             touched.update(self._members)
         self._snapshot, self._named = snapshot, named
-        before, self._holdings = (
-            self._holdings,
-            self._holdings.updated({each: self._add_up(each) for each in touched}),
-        )
+        before = self._holdings
+        self._holdings = before.updated({account: self._add_up(account) for account in touched})
         for account in touched:
             self._accounts_by_owner[account.owner] += (account in self._holdings) - (account in before)
             if not self._accounts_by_owner[account.owner]:
@@ -90,6 +88,7 @@ class Ledger:
     def _changed(self, snapshot: Snapshot, named: Mapping[Ref, Workload]) -> set[Ref]:
         old = self._snapshot
         changed = {ref for ref, _, _ in changes(old.workloads, snapshot.workloads)}
+        # Unless a namespace is past its limit, `named` is all of them.
         if named is not snapshot.workloads or self._named is not old.workloads:
             changed.update(self._named.keys() ^ named.keys())
         for ref, before, after in changes(old.activity.workloads, snapshot.activity.workloads):

@@ -1,6 +1,6 @@
 """A pod's spec, and what it comes to for the scheduler."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import cast
 from weakref import WeakValueDictionary
@@ -8,7 +8,7 @@ from weakref import WeakValueDictionary
 import msgspec
 from msgspec.structs import force_setattr, replace
 
-from dwx.model.objects import Slim
+from dwx.model.objects import Count, Slim
 from dwx.model.quantity import Quantity, Resources, peak, total
 
 DEFAULT_CONTAINER = "kubectl.kubernetes.io/default-container"
@@ -27,8 +27,8 @@ class Requirements(Slim, frozen=True):
 
 class Port(Slim, frozen=True):
     name: str = ""
-    container_port: int = 0
-    host_port: int = 0
+    container_port: Count = 0
+    host_port: Count = 0
 
 
 class Container(Slim, frozen=True):
@@ -181,7 +181,7 @@ _unpacked = lru_cache(256)(msgspec.msgpack.Decoder(PodSpec, dec_hook=lambda _, n
 class PodTemplate(Slim, frozen=True):
     metadata: TemplateMetadata = TemplateMetadata()
     _spec: PodSpec = msgspec.field(default=PodSpec(), name="spec")
-    """Packed as soon as it is decoded."""
+    """The type says what to decode. From `__post_init__` on, this holds the packed bytes."""
 
     def __post_init__(self) -> None:
         if isinstance(self._spec, PodSpec):
@@ -200,7 +200,7 @@ class PodTemplate(Slim, frozen=True):
 Resize = tuple[str, dict[str, Quantity], dict[str, Quantity]]
 """A container's name, what the kubelet has allocated to it, and what it really runs with."""
 
-_shapes: WeakValueDictionary[tuple[bytes, str], Shape] = WeakValueDictionary()
+_shapes: WeakValueDictionary[Hashable, Shape] = WeakValueDictionary()
 """Each shape is kept for just as long as some pod or record has it."""
 
 
@@ -214,7 +214,8 @@ def shape_of(
     # While a resize is under way the scheduler counts the largest of what is asked, granted and in force.
     granted = _requests(spec, {name: allocated or actual for name, allocated, actual in resizes})
     in_force = _requests(spec, {name: actual or allocated for name, allocated, actual in resizes})
-    return replace(shape, requests=peak([granted, in_force, {} if resize_infeasible else shape.requests]))
+    requests = peak([granted, in_force, {} if resize_infeasible else shape.requests])
+    return _shapes.setdefault((key, frozenset(requests.items())), replace(shape, requests=requests))
 
 
 def _is_resizing(spec: PodSpec, resizes: Sequence[Resize]) -> bool:

@@ -1,7 +1,9 @@
 """Mappings that know how they differ from their predecessors, so that readers redo only what changed."""
 
+from abc import abstractmethod
 from collections.abc import Callable, Collection, Hashable, ItemsView, Iterator, KeysView, Mapping, ValuesView
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, Generic, TypeVar
 
 K = TypeVar("K", bound=Hashable)
@@ -20,7 +22,29 @@ class _Log(Generic[K]):
     keys: list[K] = field(default_factory=list)
 
 
-class Records(Mapping[K, V]):
+class _Traced(Mapping[K, V]):
+    """A mapping with no None among its values, which can tell what has changed since an earlier one."""
+
+    __slots__ = ()
+
+    @abstractmethod
+    def get(self, key: K, default: Any = None) -> Any: ...
+
+    @abstractmethod
+    def keys_changed_since(self, old: Mapping[K, V]) -> Collection[K] | None:
+        """At least those whose values differ. None when `old` is no recent predecessor."""
+
+    def __getitem__(self, key: K) -> V:
+        value: V | None = self.get(key)
+        if value is None:
+            raise KeyError(key)
+        return value
+
+    def __contains__(self, key: Any) -> bool:
+        return self.get(key) is not None
+
+
+class Records(_Traced[K, V]):
     """Never changes: `updated` gives the next in the line, which shares all but its recent changes."""
 
     __slots__ = ("_age", "_layers", "_length", "_log")
@@ -47,7 +71,6 @@ class Records(Mapping[K, V]):
         return successor
 
     def keys_changed_since(self, old: Mapping[K, V]) -> Collection[K] | None:
-        """None when `old` is no recent predecessor."""
         log = self._log
         if isinstance(old, Records) and old._log.line is log.line and log.start <= old._age <= self._age:
             return dict.fromkeys(log.keys[old._age - log.start : self._age - log.start])
@@ -57,15 +80,6 @@ class Records(Mapping[K, V]):
         settled, recent = self._layers
         value = recent[key] if key in recent else settled.get(key)
         return default if value is None else value
-
-    def __getitem__(self, key: K) -> V:
-        value: V | None = self.get(key)
-        if value is None:
-            raise KeyError(key)
-        return value
-
-    def __contains__(self, key: Any) -> bool:
-        return self.get(key) is not None
 
     def __len__(self) -> int:
         return self._length
@@ -108,7 +122,7 @@ class Records(Mapping[K, V]):
         return log
 
 
-class Joined(Mapping[K, V]):
+class Joined(_Traced[K, V]):
     """A record made from the two values of each key that both mappings have, unless `join` gives None."""
 
     def __init__(
@@ -127,17 +141,21 @@ class Joined(Mapping[K, V]):
         value = None if left is None or right is None else self._join(left, right)
         return default if value is None else value
 
-    def __getitem__(self, key: K) -> V:
-        value: V | None = self.get(key)
-        if value is None:
-            raise KeyError(key)
-        return value
-
     def __iter__(self) -> Iterator[K]:
         return (key for key in self._right if self.get(key) is not None)
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
+
+
+def filtered(records: Mapping[K, V], keep: Callable[[V], object]) -> Mapping[K, V]:
+    """`keep` must be the same function each time, or changes are found only by a walk."""
+    return Joined(records, records, _keeper(keep))
+
+
+@cache
+def _keeper(keep: Callable[[V], object]) -> Callable[[V, V], V | None]:
+    return lambda value, _: value if keep(value) else None
 
 
 def changes(old: Mapping[K, V], new: Mapping[K, V]) -> Iterator[tuple[K, V | None, V | None]]:
@@ -151,5 +169,5 @@ def changes(old: Mapping[K, V], new: Mapping[K, V]) -> Iterator[tuple[K, V | Non
 def _candidates(old: Mapping[K, V], new: Mapping[K, V]) -> Collection[K]:
     if old is new:
         return ()
-    keys = new.keys_changed_since(old) if isinstance(new, Records | Joined) else None
+    keys = new.keys_changed_since(old) if isinstance(new, _Traced) else None
     return dict.fromkeys((*iter(new), *iter(old))) if keys is None else keys

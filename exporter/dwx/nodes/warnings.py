@@ -82,8 +82,8 @@ class WarningLog:
             if known.pop(ref, None) and before:
                 has_gap |= after is None or after.last_seen < before.last_seen
         candidates = self._events if has_gap else {*known, *(ref for ref, _, _ in changed)}
-        ranked = ((event.last_seen, ref) for ref in candidates if (event := self._events.get(ref)))
-        newest = heapq.nlargest(MOST_RECENT, ranked)
+        ranked = ((-event.last_seen, ref) for ref in candidates if (event := self._events.get(ref)))
+        newest = heapq.nsmallest(MOST_RECENT, ranked)
         self._newest = {ref: known.get(ref) or _record(self._events[ref]) for _, ref in newest}
         return tuple(self._newest.values())
 

@@ -11,7 +11,7 @@ from dwx.metrics.table import (
     amount_metrics,
     first_few,
 )
-from dwx.model.records import Joined
+from dwx.model.records import filtered
 from dwx.model.workload import Group, Workload
 
 LABELS = ("namespace", "kind", "workload", "type", "owner", "source")
@@ -53,10 +53,6 @@ def _gpus_by_group(workload: Workload) -> dict[tuple[str, str], float]:
 def _unlike_groups(workload: Workload) -> tuple[Group, ...]:
     groups = workload.groups
     return groups if len(groups) > 1 and any(group.size != groups[0].size for group in groups[1:]) else ()
-
-
-def _if_groups_differ(workload: Workload, _: Workload) -> Workload | None:
-    return workload if _unlike_groups(workload) else None
 
 
 WORKLOADS = Table[Workload](
@@ -139,7 +135,7 @@ WORKLOADS = Table[Workload](
 
 GROUPS = Table[Workload](
     title="Worker groups, where their sizes differ",
-    rows=lambda scene: Joined(scene.workloads, scene.workloads, _if_groups_differ),
+    rows=lambda scene: filtered(scene.workloads, _unlike_groups),
     labels=LABELS,
     identity=identity,
     metrics=(
