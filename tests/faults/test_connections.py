@@ -137,5 +137,7 @@ def test_5xx(scene):
     eventually(lambda: scene.state("pods"), equals="stale")
 
     scene.assert_right_or_stale()
-    asked = [request.time for request in scene.proxy.requests[-fault.hits :] if watches_pods(request)]
+    asked = [
+        request.time for request in scene.proxy.requests[-fault.hits :] if request.path == "/api/v1/pods"
+    ]
     assert min(later - earlier for earlier, later in itertools.pairwise(asked)) >= 0.25

@@ -5,6 +5,8 @@ import shutil
 import signal
 import threading
 
+import pytest
+
 from tests.support.crds import install_crds, minimal_crd, remove_crds
 from tests.support.dwx import DWX, clean_environment
 from tests.support.manifests import pod, ray_cluster
@@ -26,13 +28,13 @@ def test_an_etcd_restart(scene):
     marker, shown = scene.show_a_marker(), []
     asked = len(scene.proxy.requests)
 
-    def has_watched_again():
+    def has_asked_again():
         shown.append(scene.shows(marker))
-        return sum(request.watches("pods") for request in scene.proxy.requests[asked:]) >= 3
+        return sum(request.path == "/api/v1/pods" for request in scene.proxy.requests[asked:]) >= 3
 
     scene.plane.etcd.kill()
     try:
-        eventually(has_watched_again)
+        eventually(has_asked_again)
     finally:
         scene.plane.start_etcd()
 
@@ -40,7 +42,8 @@ def test_an_etcd_restart(scene):
     scene.show_a_marker()
 
 
-def test_etcd_is_restored_from_a_backup(scene, tmp_path):
+@pytest.mark.parametrize("behind_a_gateway", [False, True])
+def test_etcd_is_restored_from_a_backup(scene, tmp_path, behind_a_gateway):
     plane = scene.plane
     scene.churn.stop()
     shutil.copytree(plane.etcd_data, tmp_path / "backup", ignore=shutil.ignore_patterns("*.tmp"))
@@ -50,11 +53,16 @@ def test_etcd_is_restored_from_a_backup(scene, tmp_path):
         scene.kube.patch(lost, {"metadata": {"labels": {"revision": str(number)}}})
     scene.show_a_marker()
 
+    if behind_a_gateway:  # Then no connection ever fails: watches end, and new ones get 502.
+        outage = scene.proxy.fail(lambda _: True, lambda exchange: exchange.refuse(502))
+        eventually(lambda: scene.state("pods"), equals="stale")
     plane.apiserver.kill()
     plane.etcd.kill()
     shutil.rmtree(plane.etcd_data)
     shutil.copytree(tmp_path / "backup", plane.etcd_data)
     plane.start()
+    if behind_a_gateway:
+        outage.times = 0
 
     eventually(lambda: not scene.shows(lost))
 

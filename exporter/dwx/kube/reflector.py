@@ -161,12 +161,13 @@ class Reflector:
                 self._may_be_restored and has_gone_back(self._client, path, version)
             ):
                 raise KubeError("Kubernetes has moved, or gone back to an earlier state.", 410)
+            self._may_be_restored = False
             started = time.monotonic()
             response = self._client.open(
                 "GET", path, query | self._selector, timeout=seconds + self._timing.answer
             )
             self._follow(response, generation, 0 if in_doubt else seconds)
-            if time.monotonic() - started < _SHORT_WATCH:
+            if (lasted := time.monotonic() - started) < _SHORT_WATCH:
                 raise KubeError(f"Kubernetes ended the watch of {self} at once.", 200)
         except KubeError as error:
             if generation == self._generation and not self._closed.is_set():
@@ -174,7 +175,8 @@ class Reflector:
         else:
             with self._lock:
                 if generation == self._generation:
-                    self.failures, self._may_be_restored = 0, False
+                    # A watch that ends before or after its time may have ended with its server.
+                    self.failures, self._may_be_restored = 0, abs(lasted - seconds) > _SHORT_WATCH / 2
                     self._refusals.forget()
                     self._confirm()
         finally:
@@ -258,7 +260,7 @@ class Reflector:
             self._errors += 1
             self.failures += 1
             self.failed_at = time.monotonic()
-            self._may_be_restored |= not error.status
+            self._may_be_restored |= error.status != 429  # A gateway gives an outage any status.
             if self.held_since:
                 self._problem = str(error)
                 self._confirmation_due = min(self._confirmation_due, self.failed_at + self._timing.blip)
