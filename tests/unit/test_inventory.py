@@ -176,15 +176,19 @@ def test_records_amended_for_a_pods_status_equal_those_derived_afresh(seed):
     assert live.snapshot().findings.blocked == fresh.snapshot().findings.blocked
 
 
-def test_a_change_of_readiness_derives_nothing(monkeypatch):
+def turned_unready_without(method, monkeypatch):
+    """The workload of one pod that turns unready once the deriver has lost a method."""
     body, index = a_pod("p", {"type": "ray-worker-a"}), Index()
     index.inventory.replace(POD, "", [decoded(body)])
     index.records()
-    monkeypatch.delattr(WorkloadDeriver, "derive")
-
+    monkeypatch.delattr(WorkloadDeriver, method)
     index.inventory.put(with_readiness(body, False))
-
     [workload] = index.records()[0].values()
+    return workload
+
+
+def test_a_change_of_readiness_derives_nothing(monkeypatch):
+    workload = turned_unready_without("derive", monkeypatch)
     assert (workload.workers, workload.workers_ready, workload.groups[0].ready) == (1, 0, 0)
 
 
@@ -196,11 +200,4 @@ def test_what_comes_and_goes_between_two_rounds_leaves_nothing():
 
 
 def test_a_record_that_cannot_be_amended_is_derived_afresh(monkeypatch):
-    body, index = a_pod("p", {"type": "ray-worker-a"}), Index()
-    index.inventory.replace(POD, "", [decoded(body)])
-    index.records()
-    monkeypatch.delattr(WorkloadDeriver, "amend")
-
-    index.inventory.put(with_readiness(body, False))
-
-    assert [workload.workers_ready for workload in index.records()[0].values()] == [0]
+    assert turned_unready_without("amend", monkeypatch).workers_ready == 0

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from dwx.model.activity import Activity, Verdict
 from dwx.model.json import time_json
+from dwx.model.ordering import unknown_last
 from dwx.model.snapshot import Snapshot
 from dwx.model.workload import Workload
 from dwx.text import format_bytes, format_duration, format_gpus, format_number
@@ -154,9 +155,6 @@ _LARGEST_FIRST = ("workers", "cores", "memory", "gpus")
 
 
 def in_order(rows: list[Row], sort: str, *, reverse: bool) -> list[Row]:
-    """Unknown values come last in either direction."""
     key = SORT_KEYS[sort]
     rows = sorted(rows, key=lambda row: row.workload.sort_key, reverse=reverse)
-    known = [row for row in rows if key(row.workload) is not None]
-    known.sort(key=lambda row: key(row.workload), reverse=reverse != (sort in _LARGEST_FIRST))
-    return known + [row for row in rows if key(row.workload) is None]
+    return unknown_last(rows, lambda row: key(row.workload), reverse=reverse != (sort in _LARGEST_FIRST))

@@ -8,9 +8,10 @@ from contextlib import contextmanager
 
 from msgspec.structs import replace
 
-from dwx.inventory.sheet import Derivation, K, Sheet, V
+from dwx.inventory.sheet import Derivation, Sheet
 from dwx.inventory.store import Reading, Store, Topic, linked_topics, seen_topic, topics_of
 from dwx.model.objects import Kind, Object, Ref
+from dwx.model.records import K, V
 from dwx.model.view import Link, View
 
 log = logging.getLogger(__name__)

@@ -3,18 +3,15 @@
 import logging
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from dwx.inventory.readers import Readers
 from dwx.inventory.store import Reading, Store, Topic
 from dwx.model.objects import Object
-from dwx.model.records import Records
+from dwx.model.records import K, Records, V
 from dwx.model.view import Link, View
 
 log = logging.getLogger(__name__)
-
-K = TypeVar("K", bound=Hashable)
-V = TypeVar("V")
 
 
 class Derivation(Protocol[K, V]):

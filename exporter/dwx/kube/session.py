@@ -31,11 +31,11 @@ class Session:
             warnings.simplefilter("ignore", urllib3.exceptions.InsecureRequestWarning)
 
     def authorization(self) -> dict[str, str]:
-        from kubernetes.config import ConfigException
-
         # Near a token's expiry, the library runs the login plugin each time that it is asked.
         with self._lock:
             if time.monotonic() - self._asked > _TOKEN_LASTS:
+                from kubernetes.config import ConfigException
+
                 # A token file may be empty or gone for a moment. If that lasts, a 401 brings it up.
                 with suppress(ConfigException, OSError):
                     self._authorization = self._current_authorization()

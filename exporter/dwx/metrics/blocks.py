@@ -1,4 +1,4 @@
-"""Text kept in compressed blocks. They take a tenth of the memory, and joined they are a gzip file."""
+"""Text kept in compressed blocks. They take little memory, and joined they are a gzip file."""
 
 import struct
 from collections.abc import Callable, Iterator, Sequence

@@ -173,7 +173,7 @@ class TemplateMetadata(Slim, frozen=True):
     annotations: dict[str, str] = {}
 
 
-# A spec is seldom read once its arithmetic is done. Packed, it takes a third of the memory, and is hashable.
+# A spec is seldom read once its arithmetic is done. Packed, it takes less memory, and is hashable.
 _pack = msgspec.msgpack.Encoder(enc_hook=float).encode
 _unpacked = lru_cache(256)(msgspec.msgpack.Decoder(PodSpec, dec_hook=lambda _, n: Quantity(n)).decode)
 

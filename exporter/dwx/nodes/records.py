@@ -71,7 +71,7 @@ class NodeDeriver:
             requested=None if requests is None else _room(requests, devices, accelerators, 0),
             requests=requests,
             logs_url=fill_template(self.settings.node_logs_url, {"node": name, "cluster": self.cluster}),
-            logs_command=f"kubectl get --raw {shlex.quote(f'/api/v1/nodes/{name}/proxy/logs/')}",
+            logs_command=shlex.join(["kubectl", "get", "--raw", f"/api/v1/nodes/{name}/proxy/logs/"]),
         )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, Literal
 
 from dwx.model.activity import Verdict
+from dwx.model.ordering import unknown_last
 from dwx.model.workload import Phase
 from dwx.web.params import PageNumber, PageSize, Params, Text
 from dwx.web.sight import Seen
@@ -42,12 +43,9 @@ class Search(Params, frozen=True):
     refresh: bool = False
 
     def among(self, everything: Iterable[Seen]) -> list[Seen]:
-        """Ties keep their order, and unknown values come last in either direction."""
         key = _SORT_KEYS[self.sort]
         found = [seen for seen in everything if self._matches(seen)]
-        known = [seen for seen in found if key(seen.workload) is not None]
-        known.sort(key=lambda seen: key(seen.workload), reverse=self.order == "desc")
-        return known + [seen for seen in found if key(seen.workload) is None]
+        return unknown_last(found, lambda seen: key(seen.workload), reverse=self.order == "desc")
 
     def _matches(self, seen: Seen) -> bool:
         each = seen.workload

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable
 from operator import attrgetter
-from urllib.parse import quote_plus
+from urllib.parse import urlencode
 
 from msgspec.structs import replace
 
@@ -120,14 +120,14 @@ def with_pods(workload: Workload, pods: Iterable[Pod]) -> Workload:
 
 
 def _query(**values: str) -> str:
-    return "&".join([f"{key}={quote_plus(value)}" for key, value in values.items() if value])
+    return urlencode({key: value for key, value in values.items() if value})
 
 
 def _logs_command(members: tuple[Member, ...]) -> str:
     if not members:
         return ""
     pod = min(members, key=_least_telling).pod
-    return f"kubectl logs -n {shlex.quote(pod.namespace)} {shlex.quote(pod.name)} --all-containers"
+    return shlex.join(["kubectl", "logs", "-n", pod.namespace, pod.name, "--all-containers"])
 
 
 def _least_telling(member: Member) -> tuple[bool, ...]:
